@@ -11,7 +11,7 @@ help:
 	@echo "make book        build the site in _build/html"
 	@echo "make test        run the tests"
 	@echo "make test-site   build the site and check it in Chromium"
-	@echo "make lint        run ruff and mypy"
+	@echo "make lint        run ruff, mypy and import-linter"
 	@echo "make lab         open the notebooks in JupyterLab"
 	@echo "make reproduce   compute missing trials; NAME=elm_uci picks one, FORCE=1 redoes all"
 	@echo "make bench       time everything again; NAME=elm_solver picks one"
@@ -24,7 +24,7 @@ $(VENV)/.has-%: pyproject.toml | $(BIN)/pip
 	@touch $@
 
 # numba does not notice when a compiled function's callee, in another file, has changed.
-$(VENV)/.compiled: $(wildcard lib/lsmachines/elm/*.py lib/lsmachines/lssvm/*.py) | $(BIN)/pip
+$(VENV)/.compiled: $(wildcard lib/lsmachines/*/*.py lib/lsmachines/*/*/*.py) | $(BIN)/pip
 	@find lib -name '*.nb[ic]' -delete
 	@touch $@
 
@@ -44,15 +44,16 @@ lint: $(VENV)/.has-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 lab: $(VENV)/.has-lab $(VENV)/.compiled
 	$(BIN)/jupyter lab notebooks
 
 reproduce: $(VENV)/.has-book $(VENV)/.compiled
-	$(BIN)/python -m lsmachines.study.reproduce experiments $(NAME) $(if $(filter-out 0,$(FORCE)),--force)
+	$(BIN)/python -m replication.runner.reproduce experiments $(NAME) $(if $(filter-out 0,$(FORCE)),--force)
 
 bench: $(VENV)/.has-book $(VENV)/.has-peers $(VENV)/.compiled
-	$(BIN)/python -m lsmachines.study.reproduce benchmarks $(NAME) --force
+	$(BIN)/python -m replication.runner.reproduce benchmarks $(NAME) --force
 
 clean:
 	rm -rf _build

@@ -36,10 +36,10 @@ def require():
 
 @pytest.fixture
 def papermill(tmp_path):
-    """Run a notebook from the test's own folder, into out.ipynb there."""
+    """Run a notebook from the test's own folder, into out.ipynb there. Return its text."""
 
     def run(name, **parameters):
-        notebook = NOTEBOOKS / f"{name}.ipynb"
+        notebook = name if isinstance(name, Path) else NOTEBOOKS / f"{name}.ipynb"
         command = [
             sys.executable,
             "-m",
@@ -51,6 +51,10 @@ def papermill(tmp_path):
         ]
         search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         subprocess.run(command, cwd=tmp_path, env={**os.environ, "PATH": search_path}, check=True)
+        cells = json.loads((tmp_path / "out.ipynb").read_text(encoding="utf-8"))["cells"]
+        outputs = [output for cell in cells for output in cell.get("outputs", [])]
+        texts = [o.get("text") or o.get("data", {}).get("text/markdown", "") for o in outputs]
+        return "\n".join(map("".join, texts))
 
     return run
 

@@ -12,10 +12,10 @@ import pytest
 from distributed import Client, LocalCluster
 
 from lsmachines import ELMClassifier, ELMRegressor
-from lsmachines.study import trials
-from lsmachines.study.experiments import lssvm
-from lsmachines.study.trials import Experiment, Trial
 from problems import CONVEX_ELMS, table
+from replication.lssvm import experiments as lssvm
+from replication.runner import trials
+from replication.runner.trials import Experiment, Trial
 
 X, Y, LABELS, WEIGHTS = table()
 WEIGHTS[:70] = 0

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from papermill import inspect_notebook
 
-from lsmachines.study import paths
+import lsmachines
+from replication import paths
 
 NOTEBOOKS = sorted(path for path in paths.NOTEBOOKS.glob("*/*.ipynb"))
 SHARED = {
@@ -45,3 +46,12 @@ def test_papermill_runs_an_experiment_from_elsewhere_and_leaves_the_results_alon
     papermill("experiments/elm_uci", **parameters)
     assert set(pd.read_csv(tmp_path / "mine" / "elm_uci.csv")["seed"]) == {77, 78}
     assert {path: path.read_bytes() for path in paths.RESULTS.glob("*.csv")} == before
+
+
+@pytest.mark.parametrize(
+    "path", sorted(paths.NOTEBOOKS.glob("guides/*.ipynb")), ids=lambda path: path.stem
+)
+def test_a_guide_uses_only_public_names(path):
+    text = "".join("".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"])
+    assert not re.search(r"(from|import) (replication|lsmachines\.)", text)
+    assert set(re.findall(r"\bls\.([a-zA-Z]\w*)", text)) <= set(lsmachines.__all__)

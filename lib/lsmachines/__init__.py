@@ -1,5 +1,6 @@
 """Least-squares machines: a sparse extreme learning machine and a coupled LS-SVM ensemble."""
 
+from lsmachines._version import __version__ as __version__
 from lsmachines.datasets.images import TwoDirectionalPCA
 from lsmachines.datasets.loaders import load_dataset
 from lsmachines.elm.bounds import convergence_bound
@@ -12,8 +13,6 @@ from lsmachines.lssvm.estimators import CoupledLSSVMClassifier, CoupledLSSVMRegr
 from lsmachines.lssvm.kernels import Exponential, Gaussian, Polynomial
 from lsmachines.saving.archive import load_model, save_model
 from lsmachines.tables.reader import read_table
-
-__version__ = "0.1.0"
 
 __all__ = [
     "CoupledLSSVMClassifier",

@@ -7,7 +7,7 @@ import pytest
 from lsmachines import load_dataset
 from lsmachines.datasets.catalogue import CATALOGUE
 from lsmachines.datasets.loaders import shipped_path
-from lsmachines.study.paths import ROOT
+from replication.paths import ROOT
 
 CLASS_COUNTS = {
     "ionosphere": ((351, 34), [126, 225]),

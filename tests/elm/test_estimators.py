@@ -6,8 +6,8 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from lsmachines import ELMRegressor
-from lsmachines.elm import fast
 from lsmachines.elm.hidden import HiddenLayer
+from lsmachines.elm.solvers import fast
 from problems import table
 
 X, y = make_friedman1(150, n_features=5, noise=0.5, random_state=0)

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from sklearn.exceptions import ConvergenceWarning
 
 from lsmachines import convergence_bound, half_threshold, solve_readout
+from lsmachines.elm.fixed_point import Gamma
+from lsmachines.elm.objective import Penalty
 from problems import objective, sigmoid_problem
 
 
@@ -22,7 +24,9 @@ def test_matches_the_formula_in_numpy_and_descends(shape):
     coef, values = np.zeros(shape[1]), []
     for _ in range(600):
         moved = coef + step * H.T @ (T - H @ coef)
-        coef = half_threshold(moved / (1 + 2 * b * step), a * step / (1 + 2 * b * step))
+        expected = half_threshold(moved / (1 + 2 * b * step), a * step / (1 + 2 * b * step))
+        coef = Gamma(coef, H, T, Penalty(a, b, 0.5), step)
+        np.testing.assert_allclose(coef, expected, atol=1e-13)
         values.append(objective(H, T, coef, a, b, 0.5))
     assert coef.any()
     assert np.diff(values).max() < 1e-12

@@ -11,8 +11,8 @@ from sklearn.linear_model import ElasticNet, Ridge
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from lsmachines import solve_readout
-from lsmachines.study.elm_paper import penalties, readout_problem
 from problems import objective, sigmoid_problem
+from replication.elm.protocol import SETTINGS, readout_problem
 
 SHAPES = [(80, 25), (25, 80), (8, 400)]
 seeds = st.integers(0, 10**6)
@@ -161,7 +161,7 @@ def test_says_when_it_stops_short(solver):
 def test_is_certified_and_beats_the_iteration_at_the_papers_settings(dataset, require):
     require(dataset)
     H, T = readout_problem(dataset, seed=100)
-    settings = penalties(dataset, "l2-l0.5")
+    settings = SETTINGS[dataset].penalties("l2-l0.5")
     result = solve_readout(H, T, **settings)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         iterated = solve_readout(H, T, **settings, solver="fixed-point", max_iter=2000)

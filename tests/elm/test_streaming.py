@@ -9,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
-from lsmachines import ELMClassifier, ELMRegressor, _blocks
+from lsmachines import ELMClassifier, ELMRegressor
+from lsmachines._numeric import blocks
+from lsmachines.elm.network import Network
 from lsmachines.elm.streaming import Features
 from problems import CONVEX_ELMS, table
 
@@ -24,7 +26,7 @@ def regressor(**options):
 @pytest.fixture
 def small_blocks(monkeypatch):
     def shrink():
-        monkeypatch.setattr(_blocks, "BLOCK_BYTES", 8 * 40 * 50)
+        monkeypatch.setattr(blocks, "BLOCK_BYTES", 8 * 40 * 50)
 
     return shrink
 
@@ -43,7 +45,7 @@ def test_the_streamed_plain_elm_is_the_pseudo_inverse_where_the_normal_equations
     small_blocks()
     model = regressor(lam=0, weight_scale=0.04, scale=False, fit_intercept=False)
     inputs = X - X.mean(axis=0)
-    H = model.fit(inputs, Y[:, 0])._layer()(inputs)
+    H = Network.of(model.fit(inputs, Y[:, 0])).layer(inputs)
     assert np.linalg.cond(H) > 1e8
     np.testing.assert_allclose(model.predict(inputs), H @ np.linalg.lstsq(H, Y[:, 0])[0], atol=1e-5)
 

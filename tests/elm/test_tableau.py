@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsmachines.elm.tableau import build_tableau, enter, leave
+from lsmachines.elm.solvers.tableau import build_tableau, enter, leave
 
 
 @given(st.integers(0, 10**6), st.lists(st.integers(0, 11), max_size=25))

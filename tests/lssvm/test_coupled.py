@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.exceptions import ConvergenceWarning
 
-from lsmachines import CoupledLSSVMRegressor, Exponential, Gaussian, Polynomial, _memory
-from lsmachines.study.lssvm_paper import GRID
-from lsmachines.study.lssvm_reference import literal_updates
+from lsmachines import CoupledLSSVMRegressor, Exponential, Gaussian, Polynomial
+from lsmachines._numeric import memory
+from lsmachines.lssvm.coupled import DenseChain, Settings, minimise_J
+from replication.lssvm.protocol import GRID
 
 BANK = [Polynomial(0.3, 1, 2), Gaussian(1), Exponential(2), Polynomial(0.1, 0, 3)]
 TIGHT = {"scale": False, "tol": 0}
@@ -58,9 +59,10 @@ def test_matches_one_dense_solve_at_the_final_weights(n_rows, n_columns, r, coup
 def test_follows_the_literal_updates_sweep_by_sweep(n_rows):
     X, y, _ = problem(n_rows)
     model = CoupledLSSVMRegressor(kernels=BANK, scale=False).fit(X, y)
-    literal = literal_updates([kernel(X) for kernel in BANK], y)
-    np.testing.assert_allclose(model.objective_path_[:8], literal.objective_path[:8], rtol=2e-3)
-    np.testing.assert_allclose(model.weights_, literal.weights, atol=1e-5)
+    chain = DenseChain([kernel(X) for kernel in BANK], y)
+    w, path = minimise_J(chain, len(BANK), Settings(lam=0.1, r=2, c=1))
+    np.testing.assert_allclose(model.objective_path_[:8], path[:8], rtol=2e-3)
+    np.testing.assert_allclose(model.weights_, w, atol=1e-5)
 
 
 @pytest.mark.parametrize("n_rows", [50, 420])
@@ -75,6 +77,15 @@ def test_one_kernel_or_no_coupling_gives_classical_lssvms(n_rows, kernels):
         *alpha, bias = np.linalg.solve(bordered, np.append(y, 0))
         members.append(kernel(X_new, X) @ alpha + bias)
     np.testing.assert_allclose(model.predict(X_new), model.weights_ @ members, atol=1e-7)
+
+
+def test_the_books_updates_end_at_the_dense_solve():
+    X, y, _ = problem(40)
+    chain = DenseChain([kernel(X) for kernel in BANK], y)
+    w, path = minimise_J(chain, len(BANK), Settings(lam=0.3, r=3, c=0.5, tol=0))
+    expected, objective = dense_solve(BANK, X, y, X, w, 0.3, 3, 0.5)
+    np.testing.assert_allclose(w @ chain.f, expected, atol=1e-6)
+    assert path[-1] == pytest.approx(objective, rel=1e-9)
 
 
 def assert_descends(model, X, y, X_new):
@@ -144,7 +155,7 @@ def test_predicting_needs_no_more_memory_for_more_rows():
 
 
 def test_a_fit_too_large_for_memory_is_refused_before_it_allocates(monkeypatch):
-    monkeypatch.setattr(_memory, "available_bytes", lambda: 16 * 10**9)
+    monkeypatch.setattr(memory, "available_bytes", lambda: 16 * 10**9)
     X, y, _ = problem(80_000)
 
     def fit():

@@ -6,8 +6,10 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
 
 import lsmachines as ls
-from lsmachines import _blocks
-from lsmachines.lssvm.coupled import solve_coupled
+from lsmachines._numeric import blocks
+from lsmachines._numeric.rows import Rows
+from lsmachines.lssvm.coupled import Settings
+from lsmachines.lssvm.solvers.fast import solve_coupled
 from problems import table
 
 X, Y, LABELS, WEIGHTS = table(200)
@@ -16,10 +18,10 @@ KERNELS = [ls.Gaussian(1), ls.Polynomial(0.5, 1, 2), ls.Exponential(3, metric="c
 
 
 def test_with_every_row_a_landmark_it_is_the_exact_model(monkeypatch):
-    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 8 * 200 * 30)
-    problem, options = (KERNELS, Z, Y, WEIGHTS + 0.5), {"lam": 0.1, "r": 2, "coupling": 1.0}
-    exact, exact_path = solve_coupled(*problem, **options)
-    approximate, path = solve_coupled(*problem, **options, landmarks=Z)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 8 * 200 * 30)
+    problem = KERNELS, Rows(Z, Y, WEIGHTS + 0.5), Settings(lam=0.1, r=2, c=1.0)
+    exact, exact_path = solve_coupled(*problem)
+    approximate, path = solve_coupled(*problem, landmarks=Z)
     assert path[-1] == pytest.approx(exact_path[-1], rel=1e-6)
     np.testing.assert_allclose(approximate.predict(Z + 0.1), exact.predict(Z + 0.1), atol=1e-4)
 

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lsmachines._checks import check_count
-from lsmachines._typing import Floats
+from lsmachines._numeric.checks import check_count
+from lsmachines._numeric.typing import Floats
 
 
 class TwoDirectionalPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from lsmachines._checks import check_choice
-from lsmachines._typing import Array, Floats
+from lsmachines._numeric.checks import check_choice
+from lsmachines._numeric.typing import Array, Floats
 from lsmachines.datasets.catalogue import CATALOGUE
 from lsmachines.datasets.download import fetch
 

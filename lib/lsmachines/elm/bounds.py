@@ -1,4 +1,4 @@
-"""What the fixed-point iteration guarantees before it starts."""
+"""How many steps of Γ suffice for a convex model. See the chapter "Convergence"."""
 
 import math
 from dataclasses import dataclass
@@ -6,11 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lsmachines._checks import check_number
-from lsmachines._compile import compiled
-from lsmachines.elm.fixed_point import extreme_eigenvalues, step_length
-from lsmachines.elm.objective import Penalty
-from lsmachines.elm.readout import check_problem
+from lsmachines._numeric.checks import check_matrix_and_targets, check_number
+from lsmachines.elm.fixed_point import Gamma, extreme_eigenvalues, one_minus_q, step_length
+from lsmachines.elm.objective import penalty_from
+
+
+def steps_needed(one_minus_q: float, first_step: float, xi: float) -> int:
+    """The least l with q^l/(1 − q)·‖β⁽¹⁾ − β⁽⁰⁾‖ ≤ ξ. `first_step` is that norm."""
+    if first_step / one_minus_q <= xi:
+        return 0
+    if one_minus_q == 1:  # q = 0, so the first step lands on the minimiser
+        return 1
+    log_q = math.log1p(-one_minus_q)
+    log_target = math.log(xi) + math.log(one_minus_q) - math.log(first_step)
+    return max(math.ceil(log_target / log_q), 1)  # the least l with l·log q ≤ log_target
 
 
 @dataclass(frozen=True)
@@ -18,21 +27,6 @@ class ConvergenceBound:
     step: float
     rate: float
     n_iter: int
-
-
-@compiled
-def _contraction_margin(smallest: float, step: float, b: float) -> float:
-    """1 − rate at δ = 2/(κ₀ + κ), in a form that keeps its digits when the rate is near 1."""
-    return min(step * (smallest + 2.0 * b) / (1.0 + 2.0 * b * step), 1.0)
-
-
-@compiled
-def _banach_steps(margin: float, first_step: float, tol: float) -> float:
-    """The least l with rate^l·‖β₁ − β₀‖/(1 − rate) ≤ tol."""
-    if first_step <= tol * margin:
-        return 0.0
-    logarithm = math.log(tol) + math.log(margin) - math.log(first_step)
-    return max(np.ceil(logarithm / math.log1p(-margin)), 1.0)
 
 
 def convergence_bound(
@@ -67,22 +61,20 @@ def convergence_bound(
     >>> convergence_bound(H, T, lam=1, gamma=1, eps=0.1, penalty="l1", tol=1e-6).n_iter
     18
     """
-    H, T = check_problem(H, T)
-    terms = Penalty.from_parameters(lam, gamma, eps, penalty)
-    tol = check_number("tol", tol, strict=True)
-    if terms.is_half:
+    H, T = check_matrix_and_targets(H, T)
+    g, xi = penalty_from(lam, gamma, eps, penalty), check_number("tol", tol, strict=True)
+    if not g.is_convex:
         raise ValueError(
             'penalty="l0.5" with gamma > 0 has no such guarantee: half-thresholding jumps, so the '
             "iteration is not a contraction and can end at a local minimum. solve_readout's "
             "lower_bound certifies the objective instead."
         )
-    smallest, largest = extreme_eigenvalues(H)
-    if smallest == 0 and terms.b == 0:
+    kappa_0, kappa = extreme_eigenvalues(H)
+    if kappa_0 == 0 and g.b == 0:
         raise ValueError(
             "The iteration is not a contraction: H lacks full column rank and lam * eps is 0."
         )
-    step = step_length(smallest, largest, terms)
-    margin = _contraction_margin(smallest, step, terms.b)
-    first = np.maximum(np.abs(H.T @ T) - terms.a, 0) / (1 / step + 2 * terms.b)
-    n_iter = _banach_steps(margin, float(np.linalg.norm(first)), tol)
-    return ConvergenceBound(step, 1 - margin, int(n_iter))
+    delta = step_length(kappa_0, kappa, g)
+    margin = one_minus_q(kappa_0, g.b, delta)
+    first_step = np.linalg.norm(Gamma(np.zeros((H.shape[1], *T.shape[1:])), H, T, g, delta))
+    return ConvergenceBound(delta, 1 - margin, steps_needed(margin, float(first_step), xi))

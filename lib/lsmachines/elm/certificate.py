@@ -1,51 +1,65 @@
-"""Lower bounds on the global minimum of one output's objective, by weak duality."""
+"""Lower bounds on the global minimum of F, by weak duality. See the chapter "The certificate"."""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
-from lsmachines._typing import Floats
-from lsmachines.elm.design import Design
+from lsmachines._numeric.typing import Floats
 from lsmachines.elm.objective import Penalty
 from lsmachines.elm.threshold import half_threshold
 
 
-def conjugate(v: Floats, penalty: Penalty) -> Floats:
-    """g*(v) = max over x of v·x − g(x), for b > 0."""
-    a, b, is_half = penalty
-    if not is_half:
-        return np.maximum(np.abs(v) - a, 0) ** 2 / (4 * b)
-    x = half_threshold(v / (2 * b), a / (2 * b))
-    return v * x - a * np.sqrt(np.abs(x)) - b * x**2
+def conjugate(v: Floats, g: Penalty) -> Floats:
+    """g*(v), the maximum over x of v·x − g(x). It needs b > 0."""
+    if g.p == 1:
+        return np.maximum(np.abs(v) - g.a, 0) ** 2 / (4 * g.b)
+    x = half_threshold(v / (2 * g.b), g.a / (2 * g.b))  # where the maximum is attained
+    return v * x - g(x)
 
 
-def dual_bound(length: float, along: float, correlation: Floats, penalty: Penalty) -> float:
-    """θᵀt − ½‖θ‖² − Σ g*(hⱼᵀθ) ≤ min F, from ‖θ‖², θᵀt and Hᵀθ for any θ."""
+class DualVector(NamedTuple):
+    """A vector θ, kept as the three products that D needs.
+
+    A fit that has summed its rows into HᵀH and HᵀT has these products, and not θ itself.
+    """
+
+    dot_itself: float  # ‖θ‖²
+    dot_target: float  # θᵀT
+    dot_nodes: Floats  # hⱼᵀθ for each node j
+
+    @classmethod
+    def of(cls, theta: Floats, H: Floats, T: Floats) -> "DualVector":
+        return cls(float(theta @ theta), float(theta @ T), theta @ H)
+
+
+def D(theta: DualVector, g: Penalty) -> float:
+    """D(θ) = θᵀT − ½‖θ‖² − Σⱼ g*(hⱼᵀθ), which no value of F is below."""
+    return theta.dot_target - theta.dot_itself / 2 - float(conjugate(theta.dot_nodes, g).sum())
+
+
+def lower_bound(theta: DualVector, g: Penalty) -> float:
+    """The best bound that θ gives, also where b is zero or tiny. It is never below 0."""
     bound = 0.0
-    if penalty.b > 1e-300 * penalty.a:
+    if g.b > 1e-300 * g.a:
         # A vanishing b overflows the conjugate, which then certifies nothing.
         with np.errstate(over="ignore", invalid="ignore"):
-            value = along - length / 2 - float(conjugate(correlation, penalty).sum())
+            value = D(theta, g)
         bound = max(bound, value) if np.isfinite(value) else bound
-    if not penalty.is_half and penalty.a > 0 and length > 0:
-        # g* vanishes where |hⱼᵀθ| ≤ a, so shrinking θ into that box works even for b = 0.
-        largest = float(np.abs(correlation).max())
-        shrink = min(max(along / length, 0.0), penalty.a / largest if largest > 0 else np.inf)
-        bound = max(bound, shrink * along - shrink**2 * length / 2)
+    if g.p == 1 and g.a > 0 and theta.dot_itself > 0:
+        # Under ℓ1, g*(v) = 0 for |v| ≤ a. So D(sθ) is finite for a small factor s, even if b = 0.
+        largest = float(np.abs(theta.dot_nodes).max())
+        s = max(theta.dot_target / theta.dot_itself, 0.0)
+        s = min(s, g.a / largest) if largest > 0 else s
+        bound = max(bound, s * theta.dot_target - s**2 * theta.dot_itself / 2)
     return bound
 
 
-def least_squares_bounds(design: Design) -> Floats:
-    """min ½‖Hβ − t‖² for each output, which is all that duality gives for ℓ½ with b = 0.
+def tangent_point(g: Penalty) -> float:
+    """x₀ = (a/2b)^⅔, where a line from the origin touches g. It needs p = ½ and b > 0."""
+    return (g.a / (2 * g.b)) ** (2 / 3)
 
-    Where rounding hides the rank of H, a computed residual overestimates it, so this returns 0.
-    """
-    bounds = np.zeros(design.n_outputs)
-    if design.is_wide:
-        return bounds
-    gram = design.gram(np.arange(design.n_nodes))
-    factor, failed = lapack.dpotrf(gram, lower=True)
-    if failed or lapack.dpocon(factor, np.abs(gram).sum(axis=0).max(), uplo="L")[0] < 1e-10:
-        return bounds
-    for output, coef in enumerate(lapack.dpotrs(factor, design.linear.T, lower=True)[0].T):
-        bounds[output] = design.residual(output, coef)[0] / 2
-    return bounds
+
+def envelope(x: Floats, g: Penalty) -> Floats:
+    """The convex envelope of g: that line for |x| ≤ x₀, and g itself beyond."""
+    x_0 = tangent_point(g)
+    return np.where(np.abs(x) <= x_0, 3 * g.b * x_0 * np.abs(x), g(x))

@@ -1,87 +1,24 @@
 """ELMs that choose their own weight scale and penalties."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from lsmachines._base import CLASS_WEIGHT_DOC, SCALE_DOC
-from lsmachines._checks import check_choice, check_count, check_seed
-from lsmachines._memory import require_memory
-from lsmachines._progress import progress
-from lsmachines._scaling import mean_and_spread
-from lsmachines._threads import single_threaded_blas
-from lsmachines._tuning import (
-    CLASSIFIER_DOC,
-    CV_DOC,
-    REGRESSOR_DOC,
-    Fold,
-    HeldOut,
-    SelfTuning,
-    SelfTuningClassifier,
-    SelfTuningRegressor,
-    dealt_folds,
+from lsmachines._estimator.scaling import scaling_of
+from lsmachines._estimator.tuning import (
+    CalibratedClassification,
+    CalibratedRegression,
+    SelfTuningEstimator,
 )
-from lsmachines._typing import Floats
-from lsmachines.elm.hidden import ACTIVATIONS, HiddenLayer, auto_scale
-from lsmachines.elm.network import ATTRIBUTES_DOC, Network
-from lsmachines.elm.path import Path, best_layer
-from lsmachines.elm.rowwise import relax_rows, row_objective
-from lsmachines.elm.streaming import ArrayRows
-
-SCALE_FACTORS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
-N_FOLDS = 5
-
-_DOC = """{summary}
-
-    The weight scale and a ridge are chosen with all nodes in use. Then a path lowers the row-wise
-    ℓ½ penalty from the value that leaves no node, each fit starting at the one before. The model
-    kept has the fewest nodes among those within 2% of the least held-out squared error.
-
-    Parameters
-    ----------
-    n_hidden : int, default=500
-        The number of nodes to choose from.
-    max_active : int, optional
-        The most nodes that the model may use.
-    activation : {{"sigmoid", "tanh", "relu"}}, default="sigmoid"
-    {cv}
-    {scale}{class_weight}
-    verbose : bool, default=False
-        Whether to show progress bars.
-    random_state : int, RandomState or None, default=None
-        Fixes the hidden layer.
-
-    Attributes
-    ----------
-    weight_scale_, gamma_, eps_ : float
-        The settings chosen, for lam=1 and penalty="row-l0.5".
-    path_ : dict of ndarray
-        For each stop on the path: "gamma", "eps", "n_active", and the held-out mean squared
-        "error". ``pandas.DataFrame(path_)`` makes it a table.
-    best_index_ : int
-        The stop that was kept.
-    {attributes}
-    {calibration}
-
-    Notes
-    -----
-    The lower bound ignores `max_active`, so it is loose when that binds. Squared errors are summed
-    over the outputs, so outputs in different units should be standardised first.
-
-    Examples
-    --------
-    >>> from lsmachines import load_dataset
-{example}
-    """
-_SHARED = {
-    "cv": CV_DOC.format(default="five folds, with the rows dealt out evenly"),
-    "scale": SCALE_DOC,
-    "attributes": ATTRIBUTES_DOC,
-}
+from lsmachines._numeric.checks import check_choice, check_count, check_seed
+from lsmachines._numeric.rows import Fold, HeldOut, Rows
+from lsmachines._numeric.typing import Floats
+from lsmachines.elm.hidden import ACTIVATIONS, HiddenLayer
+from lsmachines.elm.network import Network
+from lsmachines.elm.path import tune_elm
 
 
-class BaseELMCV(Network, SelfTuning):
+class BaseELMCV(SelfTuningEstimator):
     def __init__(
         self,
         *,
@@ -101,66 +38,164 @@ class BaseELMCV(Network, SelfTuning):
         self.verbose = verbose
         self.random_state = random_state
 
-    def _tune(self, X: Floats, T: Floats, weights: Floats, folds: list[Fold] | None) -> HeldOut:
+    def _tune(self, rows: Rows, folds: list[Fold] | None, shape: tuple[int, ...]) -> HeldOut:
         n_nodes = check_count("n_hidden", self.n_hidden)
         cap = n_nodes if self.max_active is None else check_count("max_active", self.max_active)
         activation = check_choice("activation", self.activation, ACTIVATIONS)
-        n_copies = 8 + 2 * (len(folds) if folds else N_FOLDS)
-        require_memory(8 * n_copies * n_nodes**2, f"Tuning {n_nodes:,} nodes", "Lower n_hidden.")
-        self._learn_scaling(partial(mean_and_spread, X, weights))
-        rows = ArrayRows(self._scaled(X), T.reshape(len(T), -1), weights)
+        generator = check_seed(self.random_state)
+        layer = HiddenLayer.draw(self.n_features_in_, n_nodes, activation, 1.0, generator)
+        tuned = tune_elm(rows, scaling_of(rows, self.scale), layer, folds, cap, self.verbose)
 
-        unit = HiddenLayer.draw(X.shape[1], n_nodes, activation, 1.0, check_seed(self.random_state))
-        scales = [factor * auto_scale(activation, X.shape[1]) for factor in SCALE_FACTORS]
-        layers = [unit.scaled(scale) for scale in scales]
-        chosen, ridge = best_layer(layers, rows, folds, self.verbose)
-        path = Path(layers[chosen], rows, folds or dealt_folds(rows.T, N_FOLDS))
-        with single_threaded_blas(), progress("Penalties", None, self.verbose) as advance:
-            stops = path.stops(ridge, cap, advance)
-            self.best_index_ = path.sparsest_good(stops)
-            penalty, coef, residuals = stops[self.best_index_]
-            bound = relax_rows(path.whole.design, penalty)[1]
-
-        self.objective_, own_bound = row_objective(path.whole.design, coef, penalty)
-        self.lower_bound_ = min(max(bound, own_bound), self.objective_)
-        self.weight_scale_, self.gamma_, self.eps_ = scales[chosen], penalty.a, penalty.b
+        best = tuned.path[tuned.best]
+        self._set_fitted(tuned.network.attributes(shape))
+        self.objective_, self.lower_bound_ = tuned.objective, tuned.lower_bound
+        self.weight_scale_, self.best_index_ = tuned.weight_scale, tuned.best
+        self.gamma_, self.eps_ = best.penalty.a, best.penalty.b
         self.path_ = {
-            "gamma": np.array([stop.penalty.a for stop in stops]),
-            "eps": np.array([stop.penalty.b for stop in stops]),
-            "n_active": np.array([stop.n_active for stop in stops]),
-            "error": np.array([path.error(stop) for stop in stops]),
+            "gamma": np.array([point.penalty.a for point in tuned.path]),
+            "eps": np.array([point.penalty.b for point in tuned.path]),
+            "n_active": np.array([point.n_active for point in tuned.path]),
+            "error": np.array([point.error for point in tuned.path]),
         }
-        readout = coef.reshape(-1, *T.shape[1:])
-        self._keep(layers[chosen], readout, path.whole.target_mean, path.whole.node_mean)
-        return HeldOut(path.held, rows.T[path.held] - residuals)
+        return best.held_out
+
+    def _outputs(self, X: Floats) -> Floats:
+        return Network.of(self).predict(X)
 
 
-class ELMRegressorCV(SelfTuningRegressor, BaseELMCV):
-    __doc__ = _DOC.format(
-        **_SHARED,
-        summary="A small extreme learning machine for regression, which tunes itself.",
-        class_weight="",
-        calibration=REGRESSOR_DOC,
-        example="""\
+class ELMRegressorCV(CalibratedRegression, BaseELMCV):
+    """A small extreme learning machine (ELM) for regression, which tunes itself.
+
+    It minimises ½‖Hβ + intercept − T‖² + Σⱼ (gamma·√‖βⱼ‖ + eps·‖βⱼ‖²), where βⱼ is node j's
+    readout, H holds the outputs of a random hidden layer, and T is y.
+
+    The weight scale and a ridge are chosen with all nodes in use. Then a regularisation path lowers
+    gamma from the value that leaves no node. The model kept has the fewest nodes among those within
+    2% of the least held-out squared error.
+
+    Parameters
+    ----------
+    n_hidden : int, default=500
+        The number of nodes to choose from.
+    max_active : int, optional
+        The most nodes that the model may use.
+    activation : {"sigmoid", "tanh", "relu"}, default="sigmoid"
+    cv : int, splitter or iterable of (train, test), optional
+        Which rows are held out. By default, five stratified folds. That leaks between rows that
+        belong together, so give grouped rows `groups` in `fit`, and time-ordered rows a
+        ``TimeSeriesSplit``.
+    scale : bool or (mean, spread), default=True
+        Whether to standardise the input columns, from the weighted training rows. A pair of arrays
+        gives what to subtract from them and what to divide them by.
+    verbose : bool, default=False
+        Whether to show progress bars.
+    random_state : int, RandomState or None, default=None
+        Fixes the hidden layer.
+
+    Attributes
+    ----------
+    weight_scale_, gamma_, eps_ : float
+        The settings chosen, for lam=1 and penalty="row-l0.5".
+    path_ : dict of ndarray
+        For each point of the path: "gamma", "eps", "n_active", and the held-out mean squared
+        "error". ``pandas.DataFrame(path_)`` makes it a table.
+    best_index_ : int
+        The point that was kept.
+    readout_ : ndarray of shape (n_hidden,) or (n_hidden, n_columns of T)
+    intercept_ : float or ndarray
+    objective_, lower_bound_ : float
+        The objective reached, and a proven lower bound on its global minimum.
+    n_active_ : int
+        The number of nodes that any output uses. Predicting evaluates only these.
+    hidden_weights_ : ndarray of shape (n_hidden, n_features)
+    hidden_biases_ : ndarray of shape (n_hidden,)
+    activation_ : str
+    input_mean_, input_scale_ : ndarray of shape (n_features,)
+    held_out_residuals_, held_out_weights_ : ndarray
+        What `predict_interval` takes its width from.
+
+    Notes
+    -----
+    The lower bound ignores `max_active`, so it is loose when that binds. Squared errors are summed
+    over the outputs, so outputs in different units should be standardised first.
+
+    Examples
+    --------
+    >>> from lsmachines import ELMRegressorCV, load_dataset
     >>> cars = load_dataset("mpg")
     >>> model = ELMRegressorCV(max_active=20, random_state=0).fit(cars.data[::2], cars.target[::2])
     >>> model.score(cars.data[1::2], cars.target[1::2]) > 0.8, model.n_active_ <= 20
-    (True, True)""",
-    )
+    (True, True)
+    """
 
 
-class ELMClassifierCV(SelfTuningClassifier, BaseELMCV):
-    __doc__ = _DOC.format(
-        **_SHARED,
-        summary="A small extreme learning machine for classification, which tunes itself.",
-        class_weight=CLASS_WEIGHT_DOC,
-        calibration=CLASSIFIER_DOC,
-        example="""\
+class ELMClassifierCV(CalibratedClassification, BaseELMCV):
+    """A small extreme learning machine (ELM) for classification, which tunes itself.
+
+    It minimises ½‖Hβ + intercept − T‖² + Σⱼ (gamma·√‖βⱼ‖ + eps·‖βⱼ‖²), where βⱼ is node j's
+    readout, H holds the outputs of a random hidden layer, and T codes each class as +1 against −1.
+
+    The weight scale and a ridge are chosen with all nodes in use. Then a regularisation path lowers
+    gamma from the value that leaves no node. The model kept has the fewest nodes among those within
+    2% of the least held-out squared error.
+
+    Parameters
+    ----------
+    n_hidden : int, default=500
+        The number of nodes to choose from.
+    max_active : int, optional
+        The most nodes that the model may use.
+    activation : {"sigmoid", "tanh", "relu"}, default="sigmoid"
+    cv : int, splitter or iterable of (train, test), optional
+        Which rows are held out. By default, five stratified folds. That leaks between rows that
+        belong together, so give grouped rows `groups` in `fit`, and time-ordered rows a
+        ``TimeSeriesSplit``.
+    scale : bool or (mean, spread), default=True
+        Whether to standardise the input columns, from the weighted training rows. A pair of arrays
+        gives what to subtract from them and what to divide them by.
+    class_weight : dict, list of dicts, "balanced" or None, default=None
+        Multiplies each row's weight by its class's; a list has one dict for each output.
+    verbose : bool, default=False
+        Whether to show progress bars.
+    random_state : int, RandomState or None, default=None
+        Fixes the hidden layer.
+
+    Attributes
+    ----------
+    weight_scale_, gamma_, eps_ : float
+        The settings chosen, for lam=1 and penalty="row-l0.5".
+    path_ : dict of ndarray
+        For each point of the path: "gamma", "eps", "n_active", and the held-out mean squared
+        "error". ``pandas.DataFrame(path_)`` makes it a table.
+    best_index_ : int
+        The point that was kept.
+    classes_ : ndarray, or a list of them if y has several columns
+    readout_ : ndarray of shape (n_hidden,) or (n_hidden, n_columns of T)
+    intercept_ : float or ndarray
+    objective_, lower_bound_ : float
+        The objective reached, and a proven lower bound on its global minimum.
+    n_active_ : int
+        The number of nodes that any output uses. Predicting evaluates only these.
+    hidden_weights_ : ndarray of shape (n_hidden, n_features)
+    hidden_biases_ : ndarray of shape (n_hidden,)
+    activation_ : str
+    input_mean_, input_scale_ : ndarray of shape (n_features,)
+    logit_slope_, logit_offset_ : ndarray
+        Turn the least-squares outputs into the calibrated scores of `decision_function`.
+
+    Notes
+    -----
+    The lower bound ignores `max_active`, so it is loose when that binds. Squared errors are summed
+    over the outputs, so outputs in different units should be standardised first.
+
+    Examples
+    --------
+    >>> from lsmachines import ELMClassifierCV, load_dataset
     >>> cells = load_dataset("breast_cancer")
     >>> model = ELMClassifierCV(random_state=0).fit(cells.data[::2], cells.target[::2])
     >>> model.score(cells.data[1::2], cells.target[1::2]) > 0.94, model.n_active_ < 100
-    (True, True)""",
-    )
+    (True, True)
+    """
 
     def __init__(
         self,

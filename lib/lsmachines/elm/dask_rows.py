@@ -2,20 +2,19 @@
 
 import sys
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.utils import check_X_y
 
-from lsmachines import _labels
-from lsmachines._base import Classifier, LeastSquaresLearner, weighty_rows
-from lsmachines._checks import check_real
-from lsmachines._moments import Moments
-from lsmachines._scaling import mean_and_variance, spread_of
-from lsmachines._typing import Array, Floats
-from lsmachines.elm.streaming import ArrayRows, Census, Features
+from lsmachines._estimator.labels import LabelCoding, WeightedLabels, weighted_labels
+from lsmachines._estimator.training_data import PRECISIONS, TrainingData
+from lsmachines._numeric.checks import check_real
+from lsmachines._numeric.moments import Moments, mean_and_variance
+from lsmachines._numeric.typing import Array, Floats
+from lsmachines.elm.streaming import Features, RowChecksum, RowsInMemory
 
 FAN_IN = 4
 
@@ -25,63 +24,26 @@ def is_dask_array(X: object) -> bool:
     return isinstance(X, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
-class DaskRows:
-    """Checks and codes every block as `model` would, and teaches `model` the columns and classes.
+class DaskBlocks:
+    """X, y and the sample weights, cut into the same blocks of rows.
 
-    It runs on Dask's current scheduler, which is a cluster once a `Client` exists.
+    Tasks run on Dask's current scheduler, which is a cluster once a `Client` exists.
     """
 
-    def __init__(self, model: LeastSquaresLearner, X: Any, y: Any, sample_weight: Any) -> None:
+    def __init__(self, X: Any, y: Any, sample_weight: Any, verbose: object) -> None:
+        self.blocks, self.y_shape = _aligned_blocks(X, y, sample_weight)
+        self.n_columns, self._verbose = X.shape[1], verbose
+
+    def count_labels(self) -> WeightedLabels:
         import dask
 
-        self._verbose = model.verbose
-        self._blocks, y_shape = _aligned_blocks(X, y, sample_weight)
-        coder = clone(model)
-        coder.n_features_in_ = model.n_features_in_ = X.shape[1]
-        if hasattr(model, "feature_names_in_"):
-            del model.feature_names_in_
-        self.output_shape = y_shape[1:]
-        if isinstance(model, Classifier):
-            tallies = self._compute([dask.delayed(_tally)(y, w) for _, y, w in self._blocks])
-            tallies = _not_empty([tally for tally in tallies if tally])
-            columns = [
-                (np.concatenate([part[0] for part in parts]), np.concatenate([p[1] for p in parts]))
-                for parts in zip(*tallies, strict=True)
-            ]
-            for learner in (model, coder):
-                learner._learn_classes(columns)
-            width = sum(map(_labels.n_columns, model._classes_by_output))
-            self.output_shape = () if width == 1 else (width,)
-        self.n_outputs = int(np.prod(self.output_shape))
-        self._coder = coder
-        self._surveys = _not_empty([s for s in self._compute(self._map(_survey)) if s is not None])
+        counts = self.compute([dask.delayed(_count_labels)(y, w) for _, y, w in self.blocks])
+        return [
+            (np.concatenate([part[0] for part in parts]), np.concatenate([p[1] for p in parts]))
+            for parts in zip(*_not_empty(counts), strict=True)
+        ]
 
-    def census(self) -> Census:
-        return reduce(Census.joined, (census for census, _, _ in self._surveys))
-
-    def scaling(self) -> tuple[Floats, Floats]:
-        censuses, means, variances = zip(*self._surveys, strict=True)
-        weights = np.array([census.weight for census in censuses])
-        mean, between = mean_and_variance(np.array(means), weights)
-        return mean, spread_of(mean, between + np.average(variances, axis=0, weights=weights))
-
-    def moments(self, features: Features, verbose: object) -> Moments:
-        import dask
-
-        tasks = self._map(partial(ArrayRows.moments, features=features, verbose=False))
-        while len(tasks) > 1:
-            groups = (tasks[start : start + FAN_IN] for start in range(0, len(tasks), FAN_IN))
-            tasks = [dask.delayed(_sum)(*group) for group in groups]
-        return self._compute(tasks)[0]
-
-    def _map(self, function: Callable[[ArrayRows], Any]) -> list[Any]:
-        import dask
-
-        # Wrapped once and unopened, the function travels once and keeps its types.
-        on_block = dask.delayed(_OnBlock(function, self._coder), traverse=False)
-        return [dask.delayed(_OnBlock.run)(on_block, *block) for block in self._blocks]
-
-    def _compute(self, tasks: list[Any]) -> Any:
+    def compute(self, tasks: list[Any]) -> Any:
         import dask
 
         if not self._verbose:
@@ -96,17 +58,53 @@ class DaskRows:
         return dask.compute(*tasks)
 
 
-class _OnBlock:
-    def __init__(self, function: Callable[[ArrayRows], Any], coder: LeastSquaresLearner) -> None:
-        self._function, self._coder = function, coder
+class DaskRows:
+    """A `RowSource`. Each worker checks and codes its blocks as a fit in memory would."""
 
-    def run(self, X: Array, y: Array, weights: Array) -> Any:
+    def __init__(self, data: DaskBlocks, coding: LabelCoding | None) -> None:
+        self._data, self._coding, self.n_columns = data, coding, data.n_columns
+
+    @cached_property
+    def _summaries(self) -> list[tuple[RowChecksum, Floats, Floats]]:
+        return _not_empty(self._data.compute(self._map(_summarise)))
+
+    def checksum(self) -> RowChecksum:
+        return reduce(add, (checksum for checksum, _, _ in self._summaries))
+
+    def mean_and_variance(self) -> tuple[Floats, Floats]:
+        checksums, means, variances = zip(*self._summaries, strict=True)
+        block_weights = np.array([checksum.weight for checksum in checksums])
+        mean, between = mean_and_variance(np.array(means), block_weights)
+        return mean, between + np.average(variances, axis=0, weights=block_weights)
+
+    def moments(self, features: Features) -> Moments:
+        import dask
+
+        tasks = self._map(partial(RowsInMemory.moments, features=features))
+        while len(tasks) > 1:
+            groups = (tasks[start : start + FAN_IN] for start in range(0, len(tasks), FAN_IN))
+            tasks = [dask.delayed(_sum)(*group) for group in groups]
+        return self._data.compute(tasks)[0]
+
+    def _map(self, function: Callable[[RowsInMemory], Any]) -> list[Any]:
+        import dask
+
+        # Wrapped once and unopened, the function travels once and keeps its types.
+        on_block = dask.delayed(_OnBlock(function, self._coding), traverse=False)
+        return [dask.delayed(_OnBlock.run)(on_block, *block) for block in self._data.blocks]
+
+
+class _OnBlock:
+    def __init__(self, function: Callable[[RowsInMemory], Any], coding: LabelCoding | None) -> None:
+        self._function, self._coding = function, coding
+
+    def run(self, X: Array, y: Array, sample_weight: Array) -> Any:
         """None for a block with no weight."""
-        if not np.any(weights):
+        if not np.any(sample_weight):
             return None
-        X, y, weights = weighty_rows(*self._coder._training_rows(X, y, weights, reset=False))
-        X, T, weights = weighty_rows(X, *self._coder._coded(y, weights))
-        return self._function(ArrayRows(X, T.reshape(len(T), -1), weights)) if len(X) else None
+        X, y = check_X_y(X, y, dtype=PRECISIONS, multi_output=True)
+        rows, kept = TrainingData.checked(X, y, sample_weight).coded(self._coding)
+        return self._function(RowsInMemory(rows)) if len(kept) else None
 
 
 def _aligned_blocks(X: Any, y: Any, sample_weight: Any) -> tuple[list[Any], tuple[int, ...]]:
@@ -135,16 +133,19 @@ def _aligned_blocks(X: Any, y: Any, sample_weight: Any) -> tuple[list[Any], tupl
     return list(zip(*blocks, strict=True)), parts["y"].shape
 
 
-def _tally(y: Array, weights: Array) -> list[tuple[Array, Array]]:
-    """Each output's distinct labels, and their total weights."""
-    kept = check_real("sample_weight", weights, ndims=(1,)) > 0 if len(y) else np.zeros(0, bool)
-    columns = _labels.checked_columns(y[kept]) if kept.any() else []
-    coded = (np.unique(column, return_inverse=True) for column in columns)
-    return [(labels, np.bincount(codes, weights[kept])) for labels, codes in coded]
+def _count_labels(y: Array, sample_weight: Array) -> WeightedLabels | None:
+    """Each output's distinct labels and their total weights; None for a block with no weight."""
+    if not len(y) or not (check_real("sample_weight", sample_weight, ndims=(1,)) > 0).any():
+        return None
+    counts = []
+    for labels, row_weights in weighted_labels(y, sample_weight):
+        classes, codes = np.unique(labels, return_inverse=True)
+        counts.append((classes, np.bincount(codes, row_weights).astype(np.float64)))
+    return counts
 
 
-def _survey(rows: ArrayRows) -> tuple[Census, Floats, Floats]:
-    return rows.census(), *mean_and_variance(rows.X, rows.weights)
+def _summarise(block: RowsInMemory) -> tuple[RowChecksum, Floats, Floats]:
+    return block.checksum(), *block.mean_and_variance()
 
 
 def _sum(*parts: Moments | None) -> Moments | None:
@@ -153,6 +154,6 @@ def _sum(*parts: Moments | None) -> Moments | None:
 
 
 def _not_empty(results: list[Any]) -> list[Any]:
-    if not results:
+    if not (present := [result for result in results if result is not None]):
         raise ValueError("sample_weight or class_weight is zero for every row.")
-    return results
+    return present

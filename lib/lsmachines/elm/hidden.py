@@ -1,12 +1,12 @@
 """The random hidden layer."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from lsmachines._compile import compiled
-from lsmachines._typing import Floats, Indices
+from lsmachines._numeric.compile import compiled
+from lsmachines._numeric.typing import Floats, Indices
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu")
 # weight_scale="auto" is this over √(columns), so that wide tables do not saturate the nodes.
@@ -20,9 +20,9 @@ def auto_scale(activation: str, n_inputs: int) -> float:
 
 @dataclass(frozen=True)
 class HiddenLayer:
-    """Node j computes activation(weights[j] · x + biases[j])."""
+    """Node j computes activation(input_weights[j] · x + biases[j])."""
 
-    weights: Floats
+    input_weights: Floats
     biases: Floats
     activation: str
 
@@ -42,15 +42,21 @@ class HiddenLayer:
         draws = random_state.uniform(-1.0, 1.0, size=(n_nodes, n_inputs + 1))
         return cls(draws[:, :-1], draws[:, -1], activation).scaled(weight_scale)
 
+    @property
+    def n_nodes(self) -> int:
+        return len(self.biases)
+
     def scaled(self, factor: float) -> "HiddenLayer":
-        return replace(self, weights=factor * self.weights, biases=max(factor, 1.0) * self.biases)
+        return HiddenLayer(
+            factor * self.input_weights, max(factor, 1.0) * self.biases, self.activation
+        )
 
     def extended(self, other: "HiddenLayer") -> "HiddenLayer":
-        weights = np.vstack([self.weights, other.weights])
-        return replace(self, weights=weights, biases=np.append(self.biases, other.biases))
+        input_weights = np.vstack([self.input_weights, other.input_weights])
+        return HiddenLayer(input_weights, np.append(self.biases, other.biases), self.activation)
 
     def select(self, nodes: Indices | slice) -> "HiddenLayer":
-        return replace(self, weights=self.weights[nodes], biases=self.biases[nodes])
+        return HiddenLayer(self.input_weights[nodes], self.biases[nodes], self.activation)
 
     def __call__(self, X: Floats) -> Floats:
         """H: one row for each row of X, and one column for each node."""
@@ -60,7 +66,7 @@ class HiddenLayer:
         """The columns of T and then those of H, with no copy of H."""
         Z = np.empty((len(X), T.shape[1] + len(self.biases)))
         Z[:, : T.shape[1]] = T
-        H = np.matmul(X, self.weights.T, out=Z[:, T.shape[1] :])
+        H = np.matmul(X, self.input_weights.T, out=Z[:, T.shape[1] :])
         if self.activation == "sigmoid":
             _sigmoid(Z, np.array(self.biases))
         elif self.activation == "tanh":

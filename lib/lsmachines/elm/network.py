@@ -1,46 +1,45 @@
-"""A fitted ELM, kept as attributes: what the plain and the self-tuning estimators share."""
+"""A fitted ELM, and the estimators' attributes that hold it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lsmachines._base import LeastSquaresLearner
-from lsmachines._blocks import row_blocks
-from lsmachines._typing import Floats, Indices
+from lsmachines._estimator.scaling import Scaling
+from lsmachines._numeric.blocks import row_blocks
+from lsmachines._numeric.typing import Floats, Indices
 from lsmachines.elm.hidden import HiddenLayer
 
-ATTRIBUTES_DOC = """readout_ : ndarray of shape (n_hidden,) or (n_hidden, n_columns of T)
-    intercept_ : float or ndarray
-    objective_, lower_bound_ : float
-        The objective reached, and a proven lower bound on its global minimum.
-    n_active_ : int
-        The number of nodes that any output uses. Predicting evaluates only these.
-    hidden_weights_ : ndarray of shape (n_hidden, n_features)
-    hidden_biases_ : ndarray of shape (n_hidden,)
-    activation_ : str
-    input_mean_, input_scale_ : ndarray of shape (n_features,)"""
 
+class Network(NamedTuple):
+    """The output is layer(scaling(x))·readout + intercept. `readout` has a row for each node."""
 
-class Network(LeastSquaresLearner):
-    def _layer(self) -> HiddenLayer:
-        return HiddenLayer(self.hidden_weights_, self.hidden_biases_, self.activation_)
+    scaling: Scaling
+    layer: HiddenLayer
+    readout: Floats
+    intercept: Floats
 
-    def _keep(
-        self, layer: HiddenLayer, readout: Floats, target_mean: Floats, node_mean: Floats
-    ) -> None:
-        self.hidden_weights_, self.hidden_biases_ = layer.weights, layer.biases
-        self.activation_, self.readout_ = layer.activation, readout
-        self.intercept_: Any = target_mean.reshape(readout.shape[1:]) - node_mean @ readout
-        self.n_active_ = len(self._active_nodes())
+    @property
+    def active_nodes(self) -> Indices:
+        return np.flatnonzero(self.readout.reshape(len(self.readout), -1).any(axis=1))
 
-    def _active_nodes(self) -> Indices:
-        return np.flatnonzero(self.readout_.reshape(len(self.readout_), -1).any(axis=1))
+    def predict(self, X: Floats) -> Floats:
+        active = self.active_nodes
+        layer, readout = self.layer.select(active), self.readout[active]
+        blocks = row_blocks(len(X), max(len(active), X.shape[1]))
+        outputs = [layer(self.scaling(X[rows])) @ readout for rows in blocks]
+        return np.concatenate(outputs) + self.intercept
 
-    def _outputs(self, X: Floats) -> Floats:
-        active = self._active_nodes()
-        layer, readout = self._layer().select(active), self.readout_[active]
-        blocks = [
-            layer(self._scaled(X[rows])) @ readout
-            for rows in row_blocks(len(X), max(len(active), X.shape[1]))
-        ]
-        return np.concatenate(blocks) + self.intercept_
+    @classmethod
+    def of(cls, model: Any) -> "Network":
+        layer = HiddenLayer(model.hidden_weights_, model.hidden_biases_, model.activation_)
+        return cls(Scaling.of(model), layer, model.readout_, model.intercept_)
+
+    def attributes(self, output_shape: tuple[int, ...]) -> dict[str, Any]:
+        return self.scaling.attributes() | {
+            "hidden_weights_": self.layer.input_weights,
+            "hidden_biases_": self.layer.biases,
+            "activation_": self.layer.activation,
+            "readout_": self.readout.reshape(-1, *output_shape),
+            "intercept_": self.intercept.reshape(output_shape)[()],
+            "n_active_": len(self.active_nodes),
+        }

@@ -1,21 +1,28 @@
-"""Choose an ELM's weight scale and penalties by held-out error."""
+"""Choose an ELM's weight scale and penalties by held-out error, along a regularisation path."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from lsmachines._blocks import row_blocks
-from lsmachines._ridge_path import feature_path, mean_squared_errors
-from lsmachines._threads import available_threads, map_in_threads
-from lsmachines._tuning import Fold
-from lsmachines._typing import Floats, Indices
-from lsmachines.elm.hidden import HiddenLayer
+from lsmachines._estimator.folds import stratified_folds
+from lsmachines._estimator.scaling import Scaling
+from lsmachines._numeric.memory import require_memory
+from lsmachines._numeric.progress import progress
+from lsmachines._numeric.ridge_path import feature_path, mean_squared_errors
+from lsmachines._numeric.rows import Fold, HeldOut, Rows
+from lsmachines._numeric.threads import available_threads, map_in_threads, single_threaded_blas
+from lsmachines._numeric.typing import Floats, Indices
+from lsmachines.elm.hidden import HiddenLayer, auto_scale
+from lsmachines.elm.network import Network
 from lsmachines.elm.objective import Penalty
 from lsmachines.elm.readout import MAX_ITER, TOL
-from lsmachines.elm.rowwise import RowSearch, norms
-from lsmachines.elm.streaming import ArrayRows, Features, design_of
+from lsmachines.elm.solvers.rowwise import RowSearch, norms, relax_rows, row_objective
+from lsmachines.elm.streaming import Features, RowsInMemory, design_of
 
+# In multiples of weight_scale="auto".
+SCALE_FACTORS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
+N_FOLDS = 5
 # In multiples of the mean weight of a row.
 RIDGES = np.logspace(-7, 4, 23)
 # Fewer nodes need larger coefficients, and so less ridge than the whole layer does.
@@ -28,93 +35,132 @@ FOLD_TOL = 1e-4
 SLACK = 0.02
 
 
-class Stop(NamedTuple):
-    """One penalty: the fit on all rows, and the folds' residuals on their held-out rows."""
+class PathPoint(NamedTuple):
+    """One penalty: the fit on all rows, and the folds' predictions for their held-out rows."""
 
     penalty: Penalty
     coef: Floats
-    residuals: Floats
+    held_out: HeldOut
+    error: float
 
     @property
     def n_active(self) -> int:
         return int(np.count_nonzero(norms(self.coef)))
 
 
+class TunedELM(NamedTuple):
+    network: Network
+    weight_scale: float
+    path: list[PathPoint]
+    best: int
+    objective: float
+    lower_bound: float
+
+
+def tune_elm(
+    rows: Rows,
+    scaling: Scaling,
+    unit_layer: HiddenLayer,
+    folds: list[Fold] | None,
+    max_active: int,
+    verbose: object,
+) -> TunedELM:
+    """Choose among multiples of `unit_layer`, then keep the sparsest good point of the path."""
+    n_nodes, n_columns = unit_layer.input_weights.shape
+    n_copies = 8 + 2 * (len(folds) if folds else N_FOLDS)
+    require_memory(8 * n_copies * n_nodes**2, f"Tuning {n_nodes:,} nodes", "Lower n_hidden.")
+    scales = [factor * auto_scale(unit_layer.activation, n_columns) for factor in SCALE_FACTORS]
+    layers = [unit_layer.scaled(scale) for scale in scales]
+    chosen, ridge = best_layer(layers, rows._replace(X=scaling(rows.X)), folds, verbose)
+    features = Features(layers[chosen], scaling)
+    path = RegularisationPath(features, rows, folds or stratified_folds(rows.T, N_FOLDS))
+    with single_threaded_blas(), progress("Penalties", None, verbose) as advance:
+        points = path.points(ridge, max_active, advance)
+        best = sparsest_good(points)
+        penalty, coef, *_ = points[best]
+        relaxed_bound = relax_rows(path.all_rows.design, penalty)[1]
+    objective, own_bound = row_objective(path.all_rows.design, coef, penalty)
+    bound = min(max(relaxed_bound, own_bound), objective)
+    return TunedELM(path.all_rows.network(coef), scales[chosen], points, best, objective, bound)
+
+
 def best_layer(
-    layers: Sequence[HiddenLayer], rows: ArrayRows, folds: list[Fold] | None, verbose: object
+    layers: Sequence[HiddenLayer], rows: Rows, folds: list[Fold] | None, verbose: object
 ) -> tuple[int, float]:
     """Which layer is best with all its nodes, and with what ridge; by default by leave-one-out."""
-    X, T, weights = rows
+    X, T, sample_weight = rows
     splits: list[tuple[Indices | None, Indices]] = (
         [*folds] if folds else [(None, np.arange(len(X)))]
     )
-    held, ridges = np.concatenate([test for _, test in splits]), RIDGES * weights.mean()
+    held, ridges = np.concatenate([test for _, test in splits]), RIDGES * sample_weight.mean()
 
     def errors(layer: HiddenLayer) -> Floats:
-        paths = [feature_path(lambda i: layer(X[i]), T, weights, ridges, *each) for each in splits]
-        return mean_squared_errors(np.concatenate(paths, axis=1) - T[held], weights[held])
+        paths = [
+            feature_path(lambda i: layer(X[i]), T, sample_weight, ridges, *each) for each in splits
+        ]
+        return mean_squared_errors(np.concatenate(paths, axis=1) - T[held], sample_weight[held])
 
     table = np.array(map_in_threads(errors, layers, available_threads(), "Weight scales", verbose))
     layer, ridge = np.unravel_index(table.argmin(), table.shape)
     return int(layer), float(ridges[ridge])
 
 
-class _Walker:
-    """The path on one set of training rows."""
+def sparsest_good(points: list[PathPoint]) -> int:
+    """The point with the fewest nodes, among those whose error is near the least."""
+    least = min(point.error for point in points)
+    good = [i for i, point in enumerate(points) if point.error <= (1 + SLACK) * least]
+    return min(good, key=lambda i: (points[i].n_active, points[i].error))
 
-    def __init__(self, layer: HiddenLayer, rows: ArrayRows) -> None:
-        moments = rows.moments(Features(layer), verbose=False)
-        self._layer, self.design = layer, design_of(moments, rows.n_outputs)
-        self.target_mean, self.node_mean = np.split(moments.mean, [rows.n_outputs])
+
+class TrainingSet:
+    """The sums over all rows, or over one fold's training rows, and the search on them."""
+
+    def __init__(self, features: Features, rows: Rows) -> None:
+        moments = RowsInMemory(rows).moments(features)
+        self._features, self.design = features, design_of(moments, rows.n_outputs)
+        self._target_mean, self._node_mean = np.split(moments.mean, [rows.n_outputs])
         self.search = RowSearch(self.design)
 
-    def predict(self, coef: Floats, X: Floats) -> Floats:
-        nodes = np.flatnonzero(norms(coef))
-        layer, blocks = self._layer.select(nodes), row_blocks(len(X), len(nodes))
-        outputs = np.concatenate([layer(X[rows]) @ coef[nodes] for rows in blocks])
-        return outputs + (self.target_mean - self.node_mean @ coef)
+    def network(self, coef: Floats) -> Network:
+        intercept = self._target_mean - self._node_mean @ coef
+        return Network(self._features.scaling, self._features.layer, coef, intercept)
 
 
-class Path:
-    """From the penalty that leaves no node downwards, each fit starting at the one before."""
+class RegularisationPath:
+    """From the penalty that leaves no node downwards, each fit warm-started at the one before."""
 
-    def __init__(self, layer: HiddenLayer, rows: ArrayRows, folds: list[Fold]) -> None:
+    def __init__(self, features: Features, rows: Rows, folds: list[Fold]) -> None:
         self._rows, self._folds = rows, folds
-        self.held = np.concatenate([fold.test for fold in folds])
-        self.whole = _Walker(layer, rows)
-        self._walkers = [_Walker(layer, ArrayRows(*(a[f.train] for a in rows))) for f in folds]
+        self.all_rows = TrainingSet(features, rows)
+        self._in_folds = [TrainingSet(features, rows.take(fold.train)) for fold in folds]
 
-    def stops(self, ridge: float, max_active: int, advance: Callable[[], object]) -> list[Stop]:
-        stops = []
+    def points(
+        self, ridge: float, max_active: int, advance: Callable[[], object]
+    ) -> list[PathPoint]:
+        points = []
         for fraction in RIDGE_FRACTIONS:
             errors = []
-            for stop in self._walk(fraction * ridge / 2, max_active):
-                stops.append(stop)
-                errors.append(self.error(stop))
+            for point in self._follow(fraction * ridge / 2, max_active):
+                points.append(point)
+                errors.append(point.error)
                 advance()
-                has_started = stop.n_active > 1 and len(errors) > 2 * PATIENCE
+                has_started = point.n_active > 1 and len(errors) > 2 * PATIENCE
                 if has_started and np.argmin(errors) < len(errors) - PATIENCE:
                     break
-        return stops
+        return points
 
-    def error(self, stop: Stop) -> float:
-        return float(mean_squared_errors(stop.residuals, self._rows.weights[self.held]))
-
-    def sparsest_good(self, stops: list[Stop]) -> int:
-        errors = np.array([self.error(stop) for stop in stops])
-        good = np.flatnonzero(errors <= (1 + SLACK) * errors.min()).tolist()
-        return min(good, key=lambda i: (stops[i].n_active, errors[i]))
-
-    def _walk(self, b: float, max_active: int) -> Iterator[Stop]:
-        X, T, _ = self._rows
-        walkers, design = [self.whole, *self._walkers], self.whole.design
-        coefs = np.zeros((len(walkers), design.n_nodes, design.n_outputs))
-        top = self.whole.search.emptying_penalty(b) or 1.0
+    def _follow(self, b: float, max_active: int) -> Iterator[PathPoint]:
+        X, T, sample_weight = self._rows
+        held = np.concatenate([fold.test for fold in self._folds])
+        sets, design = [self.all_rows, *self._in_folds], self.all_rows.design
+        coefs = np.zeros((len(sets), design.n_nodes, design.n_outputs))
+        top = self.all_rows.search.largest_penalty(b) or 1.0
         for a in top * DECAY ** np.arange(LONGEST):
-            penalty = Penalty(float(a), b, is_half=True)
-            for i, walker in enumerate(walkers):
+            penalty = Penalty(float(a), b, p=0.5)
+            for i, each in enumerate(sets):
                 tol = FOLD_TOL if i else TOL
-                coefs[i] = walker.search.descend(coefs[i], penalty, tol, MAX_ITER, max_active)[0]
-            parts = zip(self._walkers, coefs[1:], self._folds, strict=True)
-            outputs = [walker.predict(coef, X[fold.test]) for walker, coef, fold in parts]
-            yield Stop(penalty, coefs[0].copy(), T[self.held] - np.concatenate(outputs))
+                coefs[i] = each.search.descend(coefs[i], penalty, tol, MAX_ITER, max_active)[0]
+            parts = zip(self._in_folds, coefs[1:], self._folds, strict=True)
+            outputs = np.concatenate([s.network(coef).predict(X[f.test]) for s, coef, f in parts])
+            error = float(mean_squared_errors(T[held] - outputs, sample_weight[held]))
+            yield PathPoint(penalty, coefs[0].copy(), HeldOut(held, outputs), error)

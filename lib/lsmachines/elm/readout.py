@@ -7,14 +7,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from lsmachines._checks import check_choice, check_count, check_magnitude, check_number, check_real
-from lsmachines._typing import Floats
-from lsmachines.elm.closed_form import solve_ridge, solve_smooth
-from lsmachines.elm.design import Design, make_design
-from lsmachines.elm.fast import solve_fast
-from lsmachines.elm.fixed_point import solve_fixed_point
-from lsmachines.elm.objective import Penalty, Solution
-from lsmachines.elm.rowwise import solve_rows
+from lsmachines._numeric.checks import (
+    check_choice,
+    check_count,
+    check_matrix_and_targets,
+    check_number,
+)
+from lsmachines._numeric.typing import Floats
+from lsmachines.elm.objective import Penalty, penalty_from
+from lsmachines.elm.solvers.closed_form import solve_ridge, solve_smooth
+from lsmachines.elm.solvers.design import Design, make_design
+from lsmachines.elm.solvers.fast import solve_fast
+from lsmachines.elm.solvers.iteration import solve_fixed_point
+from lsmachines.elm.solvers.rowwise import solve_row_wise
+from lsmachines.elm.solvers.solution import Solution
 
 SOLVERS = ("auto", "fixed-point")
 TOL = 1e-7
@@ -86,18 +92,9 @@ def solve_readout(
     >>> result.coef.round(4), round(result.objective, 2), round(result.lower_bound, 2)
     (array([0.    , 2.2611]), 3.75, 3.69)
     """
-    H, T = check_problem(H, T)
+    H, T = check_matrix_and_targets(H, T)
     chosen = Solver.checked(lam, gamma, eps, penalty, solver, tol, max_iter)
     return chosen.summarise(chosen.on_rows(H, T.reshape(len(T), -1)), np.ones(T.shape[1:]))
-
-
-def check_problem(H: ArrayLike, T: ArrayLike) -> tuple[Floats, Floats]:
-    H, T = check_real("H", H, ndims=(2,)), check_real("T", T, ndims=(1, 2))
-    if len(H) != len(T):
-        raise ValueError(f"H has {len(H)} rows but T has {len(T)}.")
-    check_magnitude("H", H)
-    check_magnitude("T", T)
-    return H, T
 
 
 @dataclass(frozen=True)
@@ -121,7 +118,7 @@ class Solver:
         tol: float,
         max_iter: int,
     ) -> "Solver":
-        terms = Penalty.from_parameters(lam, gamma, eps, penalty)
+        terms = penalty_from(lam, gamma, eps, penalty)
         if check_choice("solver", name, SOLVERS) == "fixed-point" and penalty == "row-l0.5":
             raise ValueError('penalty="row-l0.5" needs solver="auto".')
         tol, max_iter = check_number("tol", tol), check_count("max_iter", max_iter)
@@ -143,21 +140,21 @@ class Solver:
         if self.penalty.a == 0:
             return solve_ridge(design, self.penalty.b)
         if self.by_row and design.n_outputs > 1:
-            return solve_rows(design, self.penalty, self.tol, self.max_iter)
+            return solve_row_wise(design, self.penalty, self.tol, self.max_iter)
         return solve_fast(design, self.penalty, self.tol, self.max_iter, start)
 
     def summarise(self, solutions: list[Solution], units: Floats) -> Readout:
         """Join the outputs, each solved in multiples of its unit; warn if any stopped short."""
-        coefs, values, bounds, counts, residuals = (
+        coefs, values, bounds, counts, violations = (
             np.array(c) for c in zip(*solutions, strict=True)
         )
-        converged = bool(residuals.max() <= self.tol)
+        converged = bool(violations.max() <= self.tol)
         if not converged:
-            out_of_steps = counts[residuals.argmax()] >= self.max_iter
+            out_of_steps = counts[violations.argmax()] >= self.max_iter
             advice = "Raise max_iter." if out_of_steps else "Rounding prevents more: raise tol."
             warnings.warn(
-                f"The solver stopped after {counts[residuals.argmax()]} steps with a stationarity "
-                f"residual of {residuals.max():.1e}, above tol={self.tol:g}. {advice}",
+                f"The solver stopped after {counts[violations.argmax()]} steps with a stationarity "
+                f"residual of {violations.max():.1e}, above tol={self.tol:g}. {advice}",
                 ConvergenceWarning,
                 stacklevel=3,
             )

@@ -1,79 +1,89 @@
-"""Fit from sums over blocks of rows, so that H never exists whole."""
+"""Sum HᵀH and HᵀT over blocks of rows, so that H never exists whole."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from lsmachines._blocks import row_blocks
-from lsmachines._compile import compiled
-from lsmachines._moments import Moments, RootMoments
-from lsmachines._scaling import mean_and_spread
-from lsmachines._threads import sum_in_threads
-from lsmachines._typing import Array, Floats
-from lsmachines.elm.design import Design
+from lsmachines._estimator.scaling import Scaling
+from lsmachines._numeric.blocks import row_blocks
+from lsmachines._numeric.compile import compiled
+from lsmachines._numeric.moments import Moments, RootMoments, mean_and_variance
+from lsmachines._numeric.rows import Rows
+from lsmachines._numeric.threads import sum_in_threads
+from lsmachines._numeric.typing import Array, Floats
 from lsmachines.elm.hidden import HiddenLayer
+from lsmachines.elm.solvers.design import Design
 
 
 @dataclass(frozen=True)
-class Census:
+class RowChecksum:
     """Identifies a set of rows, in any order and however it is cut into blocks."""
 
     count: int
     weight: float
     digest: int
 
-    def joined(self, other: "Census") -> "Census":
+    def __add__(self, other: "RowChecksum") -> "RowChecksum":
         digest = (self.digest + other.digest) % 2**64
-        return Census(self.count + other.count, self.weight + other.weight, digest)
+        return RowChecksum(self.count + other.count, self.weight + other.weight, digest)
+
+
+Census = RowChecksum  # its name in pickles from release 0.1.0
 
 
 class Features(NamedTuple):
     """Which moments of [T, H] to take: all, or only the products with the nodes from `first` on."""
 
     layer: HiddenLayer
-    mean: Floats | float = 0.0
-    spread: Floats | float = 1.0
+    scaling: Scaling
     kind: type[Moments] = Moments
     first: int = 0
 
-    def of(self, X: Floats, T: Floats, weights: Floats) -> Moments:
-        Z = self.layer.beside((X - self.mean) / self.spread, T)
-        return self.kind.of(Z, weights, self.first and T.shape[1] + self.first)
+    def of(self, rows: Rows) -> Moments:
+        Z = self.layer.beside(self.scaling(rows.X), rows.T)
+        return self.kind.of(Z, rows.sample_weight, self.first and rows.n_outputs + self.first)
 
 
-class ArrayRows(NamedTuple):
-    """Training rows in memory. T has two dimensions."""
-
-    X: Floats
-    T: Floats
-    weights: Floats
+class RowSource(Protocol):
+    """What a fit asks of its training rows, wherever they are."""
 
     @property
-    def n_outputs(self) -> int:
-        return self.T.shape[1]
+    def n_columns(self) -> int: ...
 
-    def census(self) -> Census:
+    def checksum(self) -> RowChecksum: ...
+
+    def mean_and_variance(self) -> tuple[Floats, Floats]: ...
+
+    def moments(self, features: Features) -> Moments: ...
+
+
+class RowsInMemory(NamedTuple):
+    rows: Rows
+    verbose: object = False
+
+    @property
+    def n_columns(self) -> int:
+        return self.rows.X.shape[1]
+
+    def checksum(self) -> RowChecksum:
         digest = 0
-        for rows in row_blocks(*self.X.shape):
+        for block in row_blocks(*self.rows.X.shape):
             # Adding 0 gives −0 the bits of 0.
-            block = np.ascontiguousarray(np.column_stack([part[rows] for part in self]) + 0.0)
-            digest += int(_sum_of_hashes(block.view(np.uint64)))
-        return Census(len(self.X), float(self.weights.sum()), digest % 2**64)
+            values = np.ascontiguousarray(np.column_stack(self.rows.take(block)) + 0.0)
+            digest += int(_sum_of_hashes(values.view(np.uint64)))
+        return RowChecksum(len(self.rows.X), float(self.rows.sample_weight.sum()), digest % 2**64)
 
-    def scaling(self) -> tuple[Floats, Floats]:
-        return mean_and_spread(self.X, self.weights)
+    def mean_and_variance(self) -> tuple[Floats, Floats]:
+        return mean_and_variance(self.rows.X, self.rows.sample_weight)
 
-    def moments(self, features: Features, verbose: object) -> Moments:
-        n_nodes = len(features.layer.biases)
+    def moments(self, features: Features) -> Moments:
+        n_nodes = features.layer.n_nodes
         # Blocks must be tall enough that adding up their results costs little.
         least = 4 * n_nodes if features.kind is RootMoments else n_nodes + n_nodes // 2
-        blocks = row_blocks(len(self.X), max(n_nodes, self.X.shape[1]), max(least, 1))
-
-        def of_block(rows: slice) -> Moments:
-            return features.of(*(part[rows] for part in self))
-
-        return sum_in_threads(of_block, blocks, "Blocks of rows", verbose)
+        slices = row_blocks(len(self.rows.X), max(n_nodes, self.n_columns), max(least, 1))
+        blocks = [self.rows.take(each) for each in slices]
+        return sum_in_threads(features.of, blocks, "Blocks of rows", self.verbose)
 
 
 @compiled
@@ -96,8 +106,8 @@ def design_of(
     if not is_centred:
         products = products + moments.weight * np.outer(moments.mean, moments.mean)
     linear = (products[n_outputs:, :n_outputs] / units).T.copy()
-    energy = products.diagonal()[:n_outputs] / units**2
-    return Design(np.ascontiguousarray(products[n_outputs:, n_outputs:]), linear, energy)
+    sum_of_squares = products.diagonal()[:n_outputs] / units**2
+    return Design(np.ascontiguousarray(products[n_outputs:, n_outputs:]), linear, sum_of_squares)
 
 
 def rows_of(moments: RootMoments, n_outputs: int, is_centred: bool) -> tuple[Floats, Floats]:

@@ -1,39 +1,46 @@
-"""The proximal operators of the ℓ½ and ℓ1 penalties."""
+"""The proximal operators of the ℓ½ and ℓ1 penalties. See the chapter "Half-thresholding"."""
 
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lsmachines._compile import compiled
-from lsmachines._typing import Floats
+from lsmachines._numeric.compile import compiled
+from lsmachines._numeric.typing import Floats
 
 
 @compiled
-def half_root(t: float, mu: float) -> float:
-    """The non-zero local minimiser of ½(u − t)² + mu·√|u|, for |t| ≥ 3·(mu/4)^⅔."""
-    ratio = 3.0 * (mu / 4.0) ** (2.0 / 3.0) / abs(t)
-    phi = math.acos(min(ratio * math.sqrt(ratio), 1.0))
-    return t * (2.0 / 3.0 * (1.0 + math.cos(2.0 / 3.0 * (math.pi - phi))))
+def threshold(mu: float) -> float:
+    """(3/2)·μ^⅔, the size of t up to which half(t, μ) is zero."""
+    return 1.5 * mu ** (2 / 3)
+
+
+@compiled
+def nonzero_minimum(t: float, mu: float) -> float:
+    """u(t), the non-zero local minimiser of φ(u) = ½(u − t)² + μ·√|u|."""
+    t_c = 3 * (mu / 4) ** (2 / 3)  # this minimum exists for |t| ≥ t_c
+    ratio = min(t_c / abs(t), 1.0)
+    chi = math.acos(ratio * math.sqrt(ratio))  # ratio^(3/2) is (μ/4)·(|t|/3)^(−3/2)
+    return t * (2 / 3 * (1 + math.cos(2 / 3 * (math.pi - chi))))
 
 
 @compiled
 def half(t: float, mu: float) -> float:
-    """argmin_u ½(u − t)² + mu·√|u|. A tie goes to 0."""
-    return 0.0 if abs(t) <= 1.5 * mu ** (2.0 / 3.0) else half_root(t, mu)
+    """The minimiser of ½(u − t)² + μ·√|u|. A tie goes to 0."""
+    return 0.0 if abs(t) <= threshold(mu) else nonzero_minimum(t, mu)
 
 
 @compiled
 def soft(t: float, mu: float) -> float:
-    """argmin_u ½(u − t)² + mu·|u|."""
+    """The minimiser of ½(u − t)² + μ·|u|."""
     return 0.0 if abs(t) <= mu else t - math.copysign(mu, t)
 
 
 @compiled
-def shrink(v: float, curvature: float, a: float, is_half: bool) -> float:
-    """argmin_u ½·curvature·u² − v·u + a·|u|^p, with p = ½ or 1."""
-    t, mu = v / curvature, a / curvature
-    return half(t, mu) if is_half else soft(t, mu)
+def prox(t: float, delta: float, a: float, b: float, p: float) -> float:
+    """The minimiser of ½(u − t)² + δ·g(u), where g(u) = a·|u|^p + b·u²."""
+    t, mu = t / (1 + 2 * b * delta), a * delta / (1 + 2 * b * delta)
+    return half(t, mu) if p == 0.5 else soft(t, mu)
 
 
 @compiled

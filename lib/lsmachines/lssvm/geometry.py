@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from lsmachines._compile import compiled
-from lsmachines._typing import Floats
+from lsmachines._numeric.compile import compiled
+from lsmachines._numeric.typing import Floats
 
 
 @compiled
@@ -30,8 +30,8 @@ def weigh_columns(X: Floats, column_weights: tuple[float, ...] | None) -> Floats
         raise ValueError(
             f"column_weights has {len(column_weights)} entries for {X.shape[1]} columns."
         )
-    weights = np.array(column_weights)
-    return X[:, weights > 0] * weights[weights > 0]
+    factors = np.array(column_weights)
+    return X[:, factors > 0] * factors[factors > 0]
 
 
 class Geometry:

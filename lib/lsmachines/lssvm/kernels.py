@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lsmachines._checks import check_choice, check_count, check_number, check_real
-from lsmachines._compile import compiled
-from lsmachines._typing import Floats
+from lsmachines._numeric.checks import check_choice, check_count, check_number, check_real
+from lsmachines._numeric.compile import compiled
+from lsmachines._numeric.typing import Floats
 from lsmachines.lssvm.geometry import Geometry, weigh_columns
 
 # Sums of kernel values must not overflow either.
@@ -23,10 +23,10 @@ class Kernel(ABC):
 
     def __post_init__(self) -> None:
         if self.column_weights is not None:
-            weights = check_real("column_weights", self.column_weights, ndims=(1,))
-            if (weights < 0).any() or not weights.any():
+            factors = check_real("column_weights", self.column_weights, ndims=(1,))
+            if (factors < 0).any() or not factors.any():
                 raise ValueError("column_weights must not be negative, nor all zero.")
-            object.__setattr__(self, "column_weights", tuple(weights.tolist()))
+            object.__setattr__(self, "column_weights", tuple(factors.tolist()))
 
     def __repr__(self) -> str:
         given = [each for each in fields(self) if getattr(self, each.name) != each.default]
@@ -40,19 +40,21 @@ class Kernel(ABC):
         Y = X if Y is None else check_real("Y", Y, ndims=(2,))
         if X.shape[1] != Y.shape[1]:
             raise ValueError(f"X has {X.shape[1]} columns but Y has {Y.shape[1]}.")
-        return self._matrix(Geometry(X, Y))
+        return self.evaluate(Geometry(X, Y))
 
-    def _matrix(self, geometry: Geometry) -> Floats:
+    def evaluate(self, geometry: Geometry) -> Floats:
         """A new array of kernel values."""
         return self._values(geometry.weighted(self.column_weights))
 
     @abstractmethod
     def _values(self, geometry: Geometry) -> Floats: ...
 
-    def _diagonal(self, X: Floats) -> Floats:
+    def diagonal(self, X: Floats) -> Floats:
+        """k(x, x) for each row."""
         return np.ones(len(X))
 
-    def _rank_bound(self, n_rows: int, n_columns: int) -> int:
+    def rank_bound(self, n_rows: int, n_columns: int) -> int:
+        """The highest rank that the kernel's matrix can have."""
         return n_rows
 
 
@@ -112,10 +114,10 @@ class Polynomial(Kernel):
     def _values(self, geometry: Geometry) -> Floats:
         return self._of(geometry.inner_products)
 
-    def _diagonal(self, X: Floats) -> Floats:
+    def diagonal(self, X: Floats) -> Floats:
         return self._of(np.sum(weigh_columns(X, self.column_weights) ** 2, axis=1)[None])[0]
 
-    def _rank_bound(self, n_rows: int, n_columns: int) -> int:
+    def rank_bound(self, n_rows: int, n_columns: int) -> int:
         n_columns -= (self.column_weights or ()).count(0.0)
         return min(n_rows, math.comb(n_columns + self.c, self.c))
 

@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import uuid
 import warnings
 import zipfile
 import zlib
@@ -14,6 +12,9 @@ import sklearn
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.utils.validation import check_is_fitted
+
+from lsmachines._files import atomic_write
+from lsmachines._version import __version__
 
 FORMAT, VERSION = "lsmachines-model", 1
 MANIFEST = "model.json"
@@ -49,7 +50,6 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     # The codec needs much of scikit-learn, which would slow every import of this package.
     from sklearn.pipeline import Pipeline
 
-    from lsmachines import __version__
     from lsmachines.saving.codec import Encoder
 
     if not isinstance(model, BaseEstimator):
@@ -62,20 +62,10 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     manifest = {"format": FORMAT, "version": VERSION, "saved_by": versions, "model": encoder(model)}
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot save {path.name}: there is no folder {path.parent}.")
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("xb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-                archive.writestr(MANIFEST, json.dumps(manifest))
-                for name, content in encoder.entries.items():
-                    archive.writestr(name, content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.is_file():
-            shutil.copymode(path, partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(MANIFEST, json.dumps(manifest))
+        for name, content in encoder.entries.items():
+            archive.writestr(name, content)
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:

@@ -3,12 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
-from lsmachines._base import Classifier
+from lsmachines._estimator.base import Classification
+from lsmachines._estimator.labels import LabelCoding
 from lsmachines.datasets.images import TwoDirectionalPCA
 from lsmachines.elm.cv import ELMClassifierCV, ELMRegressorCV
-from lsmachines.elm.estimators import ELMClassifier, ELMRegressor
-from lsmachines.elm.fitting import BaseELM
-from lsmachines.elm.streaming import Census
+from lsmachines.elm.estimators import BaseELM, ELMClassifier, ELMRegressor
+from lsmachines.elm.streaming import RowChecksum
+from lsmachines.elm.training import History, LayerSettings
 from lsmachines.lssvm.cv import CoupledLSSVMClassifierCV, CoupledLSSVMRegressorCV
 from lsmachines.lssvm.estimators import CoupledLSSVMClassifier, CoupledLSSVMRegressor
 
@@ -43,10 +44,10 @@ def state_of(model: Any) -> dict[str, Any]:
     state = {name: getattr(model, name) for name in FIELDS[type(model)]}
     if hasattr(model, "feature_names_in_"):
         state["feature_names_in_"] = model.feature_names_in_
-    if isinstance(model, Classifier):
-        state["classes"] = model._classes_by_output
+    if isinstance(model, Classification):
+        state["classes"] = model.label_coding_.classes
     if isinstance(model, BaseELM):
-        state["rows"] = asdict(model._census)
+        state["rows"] = asdict(model.history_.rows)
     return state
 
 
@@ -55,9 +56,9 @@ def restore(model: Any, state: dict[str, Any]) -> Any:
         setattr(model, name, state[name])
     if "feature_names_in_" in state:
         model.feature_names_in_ = state["feature_names_in_"]
-    if isinstance(model, Classifier):
-        model._set_classes(state["classes"])
+    if isinstance(model, Classification):
+        model.label_coding_ = LabelCoding.of_classes(state["classes"])
+        model.classes_ = model.label_coding_.scikit_learn_classes
     if isinstance(model, BaseELM):
-        model._census = Census(**state["rows"])
-        model._layer_settings = model._settings_digest()
+        model.history_ = History(RowChecksum(**state["rows"]), LayerSettings.of(model).digest)
     return model

@@ -1,13 +1,12 @@
-"""The book's experiments, benchmarks, tables and plots.
+"""Deprecated. This holds only what the guides of release 0.1.0 import, so that copies still run.
 
-This package is internal: its names may change in any release. It needs the `study` extra.
+Today's guides use public names alone. The book's machinery is the package `replication`.
 """
 
-from importlib.util import find_spec
+import warnings
 
-for _module in ("filelock", "matplotlib", "pandas", "psutil", "seaborn", "tabulate", "tqdm"):
-    if find_spec(_module) is None:
-        raise ImportError(
-            f'lsmachines.study needs {_module}, from the "study" extra. In a clone of the '
-            'project, run: pip install -e ".[study]"'
-        )
+warnings.warn(
+    "lsmachines.study is deprecated. It keeps working, but today's guides no longer need it.",
+    DeprecationWarning,
+    stacklevel=2,
+)

@@ -1,37 +1,11 @@
-"""Problems for the chapters to work on: small ones from real data, and one of any size."""
+"""The made-up data of the guide "Large data"."""
 
 import numpy as np
-from sklearn.preprocessing import minmax_scale
 
-from lsmachines import load_dataset
-from lsmachines._typing import Floats
-from lsmachines.datasets.catalogue import CATALOGUE
-from lsmachines.study.elm_paper import hidden_layer
-
-WAVE_COLUMNS = 50
+from lsmachines._numeric.typing import Floats
 
 
-def rows_and_target(dataset: str, n_rows: int, seed: int) -> tuple[Floats, Floats]:
-    """At most `n_rows` random rows scaled to [−1, 1], and one target of about unit size.
-
-    The target is ±1 for the commonest class against the rest, or else is standardised.
-    """
-    data = load_dataset(dataset)
-    rows = np.random.default_rng(seed).permutation(len(data.target))[:n_rows]
-    X, y = minmax_scale(data.data[rows], (-1, 1)), data.target[rows]
-    if not CATALOGUE[dataset].is_classification:
-        return X, (y - y.mean()) / y.std()
-    classes, counts = np.unique(y, return_counts=True)
-    return X, np.where(y == classes[counts.argmax()], 1.0, -1.0)
-
-
-def layer_and_target(dataset: str, n_rows: int, n_hidden: int, seed: int) -> tuple[Floats, Floats]:
-    """H for sigmoid nodes with weights and biases uniform on [−1, 1], and T."""
-    X, T = rows_and_target(dataset, n_rows, seed)
-    return hidden_layer(X.shape[1], n_hidden, seed)(X), T
-
-
-def waves(n_rows: int, seed: int, n_columns: int = WAVE_COLUMNS) -> tuple[Floats, Floats]:
+def waves(n_rows: int, seed: int, n_columns: int = 50) -> tuple[Floats, Floats]:
     """Normal columns, and a noisy sum of five sine waves across them."""
     directions = np.random.default_rng(0).normal(size=(n_columns, 5)) / np.sqrt(n_columns)
     generator = np.random.default_rng([seed, n_rows])

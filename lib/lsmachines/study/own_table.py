@@ -16,7 +16,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import lsmachines as ls
-from lsmachines._checks import check_choice, check_count
+from lsmachines._files import atomic_write
+from lsmachines._numeric.checks import check_choice, check_count
 
 # Whole numbers with at most this many values are taken for classes.
 MOST_CLASSES = 10
@@ -179,6 +180,5 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
 
     safe = table.astype(object).map(as_text).rename(columns=as_text)
-    partial = path.with_suffix(".partial")
-    safe.to_csv(partial, index=False, encoding="utf-8-sig")
-    partial.replace(path)
+    with atomic_write(path) as file:
+        file.write(safe.to_csv(index=False).encode("utf-8-sig"))

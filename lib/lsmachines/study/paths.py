@@ -1,10 +1,9 @@
-"""Where the book's files are. They exist only in a clone of the project."""
+"""The example table and the default output folder of the guide "Your own table"."""
 
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[3]
-RESULTS = ROOT / "data" / "results"
-PUBLISHED = ROOT / "data" / "published"
-EXAMPLE = ROOT / "data" / "sets" / "cars.csv"
-NOTEBOOKS = ROOT / "notebooks"
-RUNS = ROOT / "runs"
+from lsmachines.datasets.loaders import shipped_path
+
+EXAMPLE = shipped_path("mpg").with_name("cars.csv")
+_clone = Path(__file__).resolve().parents[3]
+RUNS = (_clone if (_clone / "notebooks").is_dir() else Path.cwd()) / "runs"

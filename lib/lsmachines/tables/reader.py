@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lsmachines._checks import check_choice
+from lsmachines._numeric.checks import check_choice
 from lsmachines.tables.cells import Line
 from lsmachines.tables.column import MISSING, Column
 from lsmachines.tables.delimited import decoded, delimited_lines

@@ -1,0 +1,1 @@
+"""What makes a solver a scikit-learn estimator: checks, labels, folds and calibration."""

@@ -1,0 +1,134 @@
+"""The self-tuning estimators' base class, and their mixins for intervals and probabilities."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import is_classifier
+
+from lsmachines._estimator.base import Classification, Estimator, Regression
+from lsmachines._estimator.calibration import as_logits, calibrate_output, half_width
+from lsmachines._estimator.folds import given_folds
+from lsmachines._estimator.training_data import output_shape
+from lsmachines._numeric.rows import Fold, HeldOut, Rows
+from lsmachines._numeric.typing import Floats
+
+
+def _warn_of_copies(X: Floats, T: Floats) -> None:
+    """Coarse columns repeat by nature, and new rows will too. Fine ones repeat by mistake."""
+    n_distinct = len({x.tobytes() + t.tobytes() for x, t in zip(X, T, strict=True)})
+    if 20 < n_distinct < 0.8 * len(X) and any(len(np.unique(x)) > n_distinct / 2 for x in X.T):
+        warnings.warn(
+            f"{len(X) - n_distinct} of the {len(X)} rows are copies of others, so held-out errors "
+            "will be too small. Drop the copies, use sample_weight, or give them the same groups.",
+            stacklevel=3,
+        )
+
+
+class SelfTuningEstimator(Estimator):
+    cv: Any
+    _calibrate: Callable[[HeldOut, Rows, list[Fold] | None, tuple[int, ...]], None]
+
+    @abstractmethod
+    def _tune(self, rows: Rows, folds: list[Fold] | None, shape: tuple[int, ...]) -> HeldOut:
+        """Choose the settings, and fit with them on all rows. `shape` is that of one output."""
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Choose the settings and fit the model. If that fails, the estimator is left as it was.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        sample_weight : array-like of shape (n_rows,), optional
+            Weighs the fit and the held-out error. A weight of 0 removes the row.
+        groups : array-like of shape (n_rows,), optional
+            Rows of one group are held out together: in five folds, or as `cv` says.
+        """
+        with self._all_or_nothing():
+            data = self._validated(X, y, sample_weight)
+            rows, kept = self._coded(data)
+            if len(kept) < 2:
+                raise ValueError("Holding rows out needs at least 2 of them, got n_samples=1.")
+            folds = given_folds(self.cv, groups, data, kept, is_classifier(self))
+            if folds is None:
+                _warn_of_copies(rows.X, rows.T)
+            shape = output_shape(data.y.shape, self.label_coding_)
+            self._calibrate(self._tune(rows, folds, shape), rows, folds, shape)
+        return self
+
+
+class CalibratedRegression(Regression):
+    def _calibrate(
+        self, held: HeldOut, rows: Rows, folds: list[Fold] | None, shape: tuple[int, ...]
+    ) -> None:
+        self.held_out_residuals_ = (rows.T[held.test] - held.outputs).reshape(-1, *shape)
+        self.held_out_weights_ = rows.sample_weight[held.test]
+
+    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> Floats:
+        """Return bounds that hold the target for about the fraction `coverage` of new rows.
+
+        The half-width is a quantile of the held-out residuals, and the same for every row. So the
+        coverage holds on average over rows like the training rows, not for each one.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2), or (n_rows, n_outputs, 2) if y was 2-D
+            The lower and the upper bound.
+        """
+        centre = self.predict(X)
+        width = half_width(self.held_out_residuals_, self.held_out_weights_, coverage)
+        return np.stack([centre - width, centre + width], axis=-1)
+
+
+class CalibratedClassification(Classification):
+    """Its scores are calibrated, so that labels, scores and probabilities always agree."""
+
+    def _calibrate(
+        self, held: HeldOut, rows: Rows, folds: list[Fold] | None, shape: tuple[int, ...]
+    ) -> None:
+        by_output = self.label_coding_.by_output
+        fits = [
+            calibrate_output(held._replace(outputs=scores), rows._replace(T=targets), folds)
+            for scores, targets in zip(by_output(held.outputs), by_output(rows.T), strict=True)
+        ]
+        slopes = np.concatenate([np.full(len(offsets), slope) for slope, offsets in fits])
+        self.logit_slope_ = slopes.reshape(shape)
+        self.logit_offset_ = np.concatenate([offsets for _, offsets in fits]).reshape(shape)
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Return a calibrated score for each class; for two classes, the log-odds of the second.
+
+        With several outputs, their scores stand side by side.
+        """
+        return super().decision_function(X) * self.logit_slope_ + self.logit_offset_
+
+    def predict_proba(self, X: ArrayLike) -> Floats | list[Floats]:
+        """Return each class's probability, calibrated on held-out rows.
+
+        With several outputs this is a list of arrays, except that for a 0/1 indicator matrix it
+        is the probability of each 1. With `class_weight`, they refer to the reweighted classes.
+        """
+        all_scores = self.decision_function(X)
+        parts = zip(
+            self.label_coding_.by_output(all_scores), self.label_coding_.classes, strict=True
+        )
+        tables = [
+            (softmax(as_logits(scores) if len(classes) == 2 else scores, axis=1), classes)
+            for scores, classes in parts
+        ]
+        if len(tables) == 1:
+            return tables[0][0]
+        if isinstance(self.classes_, list):
+            return [table for table, _ in tables]
+        return np.column_stack([table @ (classes == 1) for table, classes in tables])

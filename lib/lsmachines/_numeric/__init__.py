@@ -1,0 +1,1 @@
+"""Numerical tools that both models use: checks, numba, LAPACK, sums, threads and memory."""

@@ -1,0 +1,53 @@
+"""A fitted ensemble, and the estimators' attributes that hold it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lsmachines._numeric.blocks import row_blocks
+from lsmachines._numeric.typing import Floats
+from lsmachines.lssvm.geometry import Geometry
+from lsmachines.lssvm.kernels import Kernel
+
+
+class Ensemble(NamedTuple):
+    """The output is Σ w[i]·(kernels[i](x, centres)·alpha[i] + b[i])."""
+
+    kernels: list[Kernel]
+    centres: Floats
+    alpha: Floats
+    b: Floats
+    w: Floats
+
+    def predict(self, X: Floats, prepare: Callable[[Floats], Floats] = np.asarray) -> Floats:
+        """`prepare` turns a block of X into what the kernels see."""
+        intercept = self.w @ self.b
+        result = np.full((len(X), *intercept.shape), intercept)
+        members = [
+            (kernel, w * alpha)
+            for kernel, w, alpha in zip(self.kernels, self.w, self.alpha, strict=True)
+            if w > 0 and alpha.any()
+        ]
+        for rows in row_blocks(len(X), max(self.centres.shape)):
+            geometry = Geometry(prepare(X[rows]), self.centres)
+            for kernel, alpha in members:
+                result[rows] += kernel.evaluate(geometry) @ alpha
+        return result
+
+    def times(self, units: Floats) -> "Ensemble":
+        return self._replace(alpha=self.alpha * units, b=self.b * units)
+
+    @classmethod
+    def of(cls, model: Any) -> "Ensemble":
+        alpha, b = model.dual_coef_, model.member_intercepts_
+        return cls(model.kernels_, model.centres_, alpha, b, model.weights_)
+
+    def attributes(self, output_shape: tuple[int, ...]) -> dict[str, Any]:
+        return {
+            "kernels_": self.kernels,
+            "centres_": self.centres,
+            "dual_coef_": self.alpha.reshape(*self.alpha.shape[:2], *output_shape),
+            "member_intercepts_": self.b.reshape(len(self.b), *output_shape),
+            "weights_": self.w,
+        }

@@ -1,1 +1,0 @@
-"""The declarations of the experiments in the two papers."""

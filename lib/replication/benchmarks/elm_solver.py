@@ -1,0 +1,128 @@
+"""`solve_readout` beside its peers, on the sparse ELM paper's problems."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from lsmachines import solve_readout
+from lsmachines._numeric.typing import Floats
+from lsmachines.elm.certificate import DualVector, lower_bound
+from lsmachines.elm.objective import F, Penalty, penalty_from
+from replication.benchmarks.stopwatch import Stopwatch
+from replication.elm import protocol
+from replication.runner.revisions import ELM_SOLVER
+from replication.runner.store import Row
+from replication.runner.trials import Experiment, Trial, choose, seeds
+
+OURS = "lsmachines"
+GAP = 1e-6
+ORL_OUTPUTS = 2
+# Only the fastest ℓ1 peer counts, so one that falls this far behind it is stopped early.
+RACE_LEAD = 3.0
+
+Solver = Callable[[Floats, Floats, Penalty, Stopwatch], Floats]
+
+
+def declare(
+    datasets: str | Sequence[str] | None = None, trials: int = 3, seed: int = 0, cap: float = 30
+) -> list[Trial]:
+    problems = [*((s, 1.0) for s in seeds(seed, trials)), (seed, 10.0), (seed, 0.1)]
+    return [
+        Trial(
+            dataset,
+            method,
+            trial_seed,
+            {"model": model, "lam_factor": lam_factor},
+            {**protocol.SETTINGS[dataset].penalties(model), "cap": float(cap)},
+            ELM_SOLVER if method == OURS else 1,
+        )
+        for model in ("l2-l1", "l2-l0.5")
+        for trial_seed, lam_factor in problems
+        for dataset in choose("datasets", datasets, protocol.SETTINGS)
+        for method in (OURS, "peers")
+    ]
+
+
+def score(H: Floats, T: Floats, penalty: Penalty, coef: Floats) -> tuple[float, float]:
+    """The objective of any solver's answer, and its relative duality gap at its own residual."""
+    T, coef = T.reshape(len(H), -1), coef.reshape(H.shape[1], -1)
+    value = F(coef, H, T, penalty)
+    if not penalty.is_convex:
+        return value, np.inf
+    pairs = zip((T - H @ coef).T, T.T, strict=True)
+    return value, 1 - sum(lower_bound(DualVector.of(r, H, t), penalty) for r, t in pairs) / value
+
+
+def _ours(H: Floats, T: Floats, penalty: Penalty, watch: Stopwatch) -> Floats:
+    name = "l1" if penalty.is_convex else "l0.5"
+    watch.start()
+    return solve_readout(H, T, lam=1, gamma=penalty.a, eps=penalty.b, penalty=name).coef
+
+
+@cache
+def _warm_up(solver: Solver, p: float) -> None:
+    """Compile what the solver needs, on two easy problems."""
+    H = np.random.default_rng(0).normal(size=(30, 40))
+    t = H[:, :5] @ np.arange(-2.0, 3.0)
+    for rows, b in ((10, 0.01), (30, 1.0)):
+        penalty = Penalty(1.0, b, p)
+        watch = Stopwatch(partial(score, H[:rows], t[:rows], penalty), cap=60, goal=GAP)
+        watch.run(partial(solver, H[:rows], t[:rows], penalty))
+
+
+def _time(solver: Solver, H: Floats, parts: Sequence[Floats], penalty: Penalty, cap: float) -> Row:
+    """One run, or the median of five if it is short enough for noise to matter."""
+    _warm_up(solver, penalty.p)
+    runs = [_run(solver, H, parts, penalty, cap)]
+    if runs[0]["seconds"] < 0.3:
+        runs += [_run(solver, H, parts, penalty, cap) for _ in range(4)]
+    return sorted(runs, key=lambda run: run["seconds"])[len(runs) // 2]
+
+
+def _run(solver: Solver, H: Floats, parts: Sequence[Floats], penalty: Penalty, cap: float) -> Row:
+    """Solve the parts one after another, each within its share of the time that is left."""
+    values = np.array([np.vdot(part, part) / 2 for part in parts])
+    seconds, gap, capped, trace = 0.0, 0.0, False, []
+    for i, part in enumerate(parts):
+        share = (cap - seconds) / (len(parts) - i)
+        watch = Stopwatch(partial(score, H, part, penalty), share, GAP)
+        capped |= watch.run(partial(solver, H, part, penalty))
+        for sample in watch.samples:
+            values[i] = sample.objective
+            trace.append([float(f"{seconds + sample.seconds:.3g}"), float(f"{values.sum():.10g}")])
+        seconds += min(watch.samples[-1].seconds, share)
+        gap = max(gap, watch.samples[-1].gap)
+    return {
+        "seconds": round(seconds, 5),
+        "objective": float(values.sum()),
+        "gap": gap if penalty.is_convex else None,
+        "capped": capped,
+        "trace": json.dumps(trace[:: -1 - len(trace) // 30][::-1], separators=(",", ":")),
+    }
+
+
+def measure(trial: Trial) -> list[Row]:
+    H, T = protocol.readout_problem(trial.dataset, trial.seed)
+    T = T[:, :ORL_OUTPUTS] if trial.dataset == "orl" else T
+    settings: dict[str, Any] = dict(trial.settings)
+    cap = settings.pop("cap")
+    settings["lam"] *= trial.factors["lam_factor"]
+    penalty = penalty_from(**settings)
+    if trial.method == OURS:
+        return [{"solver": OURS, **_time(_ours, H, [T], penalty, cap)}]
+
+    from replication.benchmarks import peers
+
+    solvers: dict[str, Any] = peers.L1_PEERS if penalty.is_convex else peers.HALF_PEERS
+    rows = []
+    for name, solver in solvers.items():
+        rows.append({"solver": name, **_time(solver, H, list(T.T.copy()), penalty, cap)})
+        if penalty.is_convex and rows[-1]["gap"] <= GAP:
+            cap = min(cap, max(RACE_LEAD * rows[-1]["seconds"], 1.0))
+    return rows
+
+
+EXPERIMENT = Experiment("bench_elm_solver", declare, measure)

@@ -1,0 +1,164 @@
+"""One style for the book's tables, figures and computed prose."""
+
+import inspect
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from IPython.display import Markdown, display
+
+from replication import paths
+
+LABELS = {
+    "australian": "Australian",
+    "ionosphere": "Ionosphere",
+    "balance": "Balance",
+    "colon": "colon",
+    "dlbcl": "DLBCL",
+    "orl": "ORL",
+    **{
+        name: name.capitalize() for name in ("abalone", "housing", "concrete", "mg", "mpg", "space")
+    },
+    **{name: name.capitalize() for name in ("bodyfat", "pima", "sonar", "german")},
+    "redwine": "RedWine",
+    "whitewine": "WhiteWine",
+    "breast_cancer": "Breast-cancer",
+    "mnist": "MNIST",
+    "usps": "USPS",
+    "alexnet": "AlexNet",
+    "vgg16": "VGG-16",
+    "resnet18": "ResNet-18",
+    "resnet50": "ResNet-50",
+    "bp": "BP",
+    "svm": "SVM",
+    "elm": "ELM",
+    "l0.5": "ℓ½",
+    "l1": "ℓ1",
+    "l2": "ℓ2",
+    "l2-l1": "ℓ2-ℓ1",
+    "l2-l0.5": "ℓ2-ℓ½",
+    "printed": "Algorithm 1",
+    "fixed-point": "fixed-point",
+    "svr": "SVR",
+    "rf": "RF",
+    "gbr": "GBR",
+    "dtr": "DTR",
+    "c-lssvem-grid": "C-LSSVEM, random",
+    "c-lssvem-validated": "C-LSSVEM, validated",
+    "c-lssvem-normalised": "C-LSSVEM, normalised",
+    "c-lssvem-cv": "CV ensemble",
+    "elm-cv": "CV ELM",
+    "ridge-elm": "ridge ELM",
+    "rr": "RR",
+    "svr-raw": "SVR, unscaled",
+    "xgboost": "XGBoost",
+    "adaboost": "AdaBoost",
+    "knora-e": "KNORA-E",
+    "ola": "OLA",
+    "vote": "simple vote",
+    "quadratic": "quadratic-form vote",
+    "c-lssvem": "C-LSSVEM",
+    "c-lssvem-default": "C-LSSVEM, default bank",
+}
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#000000"]
+MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
+WIDTH = 7.6
+CORE_PACKAGES = ("python", "lsmachines", "numpy", "scipy", "numba", "scikit-learn")
+
+
+def label(name: str) -> str:
+    return LABELS.get(name, name)
+
+
+def use_style() -> None:
+    rc = {"figure.dpi": 130, "figure.constrained_layout.use": True, "grid.color": "0.92"}
+    sns.set_theme(context="paper", style="whitegrid", palette=COLOURS, font_scale=1.05, rc=rc)
+
+
+def panels(columns: int = 1, rows: int = 1, height: float = 2.9, **options: Any) -> Any:
+    """The axes of a new figure as wide as the page."""
+    use_style()
+    return plt.subplots(rows, columns, figsize=(WIDTH, height * rows), **options)[1]
+
+
+def say(text: str) -> None:
+    """Show prose that was computed by a cell."""
+    display(Markdown(text))
+
+
+def show_table(table: pd.DataFrame | list[dict[str, Any]]) -> None:
+    """Show a table as Markdown, so that mathematics in it renders."""
+    cells = pd.DataFrame(table).astype(object).fillna("–")
+    if cells.empty:
+        say("None in this run.")
+        return
+    cells = cells.map(lambda cell: str(cell).replace(" ± ", "\u00a0±\u00a0"))
+    say(cells.to_markdown(index=False, disable_numparse=True))
+
+
+def show_source(*definitions: Any) -> None:
+    """Show functions or classes of one file as they stand in it, under that file's path."""
+    (file,) = {inspect.getfile(inspect.unwrap(each)) for each in definitions}
+    sources = (textwrap.dedent(inspect.getsource(inspect.unwrap(each))) for each in definitions)
+    path, code = Path(file).resolve().relative_to(paths.ROOT).as_posix(), "\n\n".join(sources)
+    say(f"From `{path}`:\n\n```python\n{code}```")
+
+
+def mean_sd(values: pd.Series, digits: int = 2) -> str:
+    return (
+        f"{values.mean():.{digits}f} ± {values.std():.{digits}f}" if values.notna().any() else "–"
+    )
+
+
+def join(items: Iterable[str]) -> str:
+    *others, last = list(items) or ["none"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def signed(value: float, digits: int = 1) -> str:
+    """With a true minus sign, and no sign on a zero."""
+    text = f"{value:+.{digits}f}"
+    return text.replace("-", "−") if float(text) else text[1:]
+
+
+def on_each(winners: dict[str, str]) -> str:
+    """Such as "RF on Pima and Sonar, and RR on German", from each place's winner."""
+    names = dict.fromkeys(winners.values())
+    return ", and ".join(
+        f"{name} on {join(place for place in winners if winners[place] == name)}" for name in names
+    )
+
+
+def geometric_mean(values: pd.Series) -> float:
+    return float(np.exp(np.log(values).mean()))
+
+
+def target_row(name: str, target: str, measured: str, is_met: bool) -> dict[str, str]:
+    return {
+        "Measure": name,
+        "Target": target,
+        "Measured": measured,
+        "Met": "yes" if is_met else "**no**",
+    }
+
+
+def say_environment(results: pd.DataFrame, *packages: str) -> None:
+    """Say where a frame from `Experiment.run` was computed, and with which of these packages."""
+    runs: dict[tuple[str, str], set[int]] = {}
+    for machine in results.attrs["environments"]:
+        hardware = "{cores} cores ({processor}, {memory_gib} GiB, {system})".format(**machine)
+        versions = ", ".join(
+            f"{name} {number}"
+            for name, number in machine["versions"].items()
+            if name.removesuffix("-cpu") in (*CORE_PACKAGES, *packages)
+        )
+        runs.setdefault((hardware, versions), set()).add(machine["n_jobs"])
+    for (hardware, versions), counts in runs.items():
+        at_once = "one trial" if counts == {1} else f"up to {max(counts)} trials"
+        say(f"*Computed on {hardware}, {at_once} at a time, with {versions}.*")

@@ -1,0 +1,1 @@
+"""The sparse ELM paper: its protocol, methods, printed algorithm, experiments and report."""

@@ -1,0 +1,97 @@
+"""The settings of Zhou and Miao's experiments, with our assumptions where they give none."""
+
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.preprocessing import MinMaxScaler
+
+from lsmachines import TwoDirectionalPCA, load_dataset
+from lsmachines._estimator.labels import encode
+from lsmachines._numeric.checks import check_choice
+from lsmachines._numeric.typing import Floats, Indices
+from lsmachines.elm.hidden import HiddenLayer
+from replication.split import Split
+
+
+class Setting(NamedTuple):
+    n_train: int
+    n_test: int
+    n_hidden: int
+    lam: float
+    gamma: float
+    eps: float
+    xi: float
+    # λ, γ and ε for the two ℓ1 models, where the paper gives them their own.
+    for_l1: tuple[float, float, float] | None = None
+
+    def penalties(self, model: str) -> dict[str, Any]:
+        """The arguments of `solve_readout` for one of the six models."""
+        is_l1 = check_choice("model", model, MODELS).endswith("l1")
+        lam, gamma, eps = self.for_l1 if is_l1 and self.for_l1 else (self.lam, self.gamma, self.eps)
+        return {
+            "penalty": "l1" if is_l1 else "l0.5",
+            "lam": 0.0 if model == "elm" else lam,
+            "gamma": 0.0 if model == "l2" else gamma,
+            "eps": eps if model.startswith("l2") else 0.0,
+        }
+
+
+SETTINGS = {
+    "australian": Setting(400, 290, 600, 0.8, 0.1, 0.9, 1e-4),
+    "ionosphere": Setting(200, 151, 600, 0.9, 0.05, 0.9, 1e-3),
+    "balance": Setting(350, 275, 600, 0.8, 1.0, 1.0, 1e-4, for_l1=(0.005, 0.5, 0.5)),
+    "colon": Setting(31, 31, 1000, 0.09, 0.9, 0.9, 1e-3),
+    "dlbcl": Setting(38, 39, 1000, 0.005, 0.5, 0.5, 1e-3),
+    "orl": Setting(280, 120, 1000, 0.001, 0.05, 0.5, 1e-4),
+}
+MODELS = ("elm", "l0.5", "l1", "l2", "l2-l1", "l2-l0.5")
+FACE_SHAPE = (112, 92)
+FACE_COMPONENTS = 8
+
+cached_dataset = cache(load_dataset)
+
+
+def training_rows(dataset: str, seed: int | None, n_train: int) -> Indices:
+    """Rows drawn at random, equally many of each face; seed=None is the one fixed split."""
+    labels = cached_dataset(dataset).target
+    if seed is None and dataset == "ionosphere":
+        return np.arange(n_train)
+    order = np.random.default_rng(seed or 0).permutation(len(labels))
+    if dataset == "orl":
+        by_person = order[np.argsort(labels[order], kind="stable")].reshape(40, 10)
+        return by_person[:, : n_train // 40].ravel()
+    return order[:n_train]
+
+
+@lru_cache(maxsize=8)
+def split(
+    dataset: str,
+    seed: int | None,
+    n_train: int | None = None,
+    components: int = FACE_COMPONENTS,
+) -> Split:
+    """Inputs scaled to [−1, 1] on the training rows; faces go through (2D)²PCA first."""
+    data = cached_dataset(dataset)
+    train = training_rows(dataset, seed, n_train or SETTINGS[dataset].n_train)
+    test = np.setdiff1d(np.arange(len(data.target)), train)
+    X = data.data
+    if dataset == "orl":
+        projection = TwoDirectionalPCA(image_shape=FACE_SHAPE, n_components=components)
+        X = projection.fit(X[train]).transform(X)
+    X = MinMaxScaler((-1, 1)).fit(X[train]).transform(X)
+    return Split(X[train], X[test], data.target[train], data.target[test], has_classes=True)
+
+
+def hidden_layer(n_inputs: int, n_hidden: int, seed: int) -> HiddenLayer:
+    """The layer that an ELM estimator draws from the same seed."""
+    state = np.random.RandomState(seed)
+    return HiddenLayer.draw(n_inputs, n_hidden, "sigmoid", 1.0, state)
+
+
+def readout_problem(dataset: str, seed: int, n_hidden: int | None = None) -> tuple[Floats, Floats]:
+    """H and the ±1 targets T, one column for each output, on a trial's training rows."""
+    setting = SETTINGS[check_choice("dataset", dataset, SETTINGS)]
+    X, _, y, *_ = split(dataset, seed)
+    layer = hidden_layer(X.shape[1], n_hidden or setting.n_hidden, seed)
+    return layer(X), encode(y, np.unique(y))

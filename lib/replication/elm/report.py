@@ -1,0 +1,214 @@
+"""Tables and figures that set the sparse ELM trials beside the printed values."""
+
+from typing import Any
+
+import pandas as pd
+import seaborn as sns
+
+from replication.display import COLOURS, MARKERS, join, label, mean_sd, panels, signed
+from replication.elm.methods import EARLY_STOPS, PRINTED_CAP, SELF_TUNING
+from replication.elm.protocol import MODELS, SETTINGS, Setting
+from replication.published import printed_elm_results
+
+# A run of only some methods lacks some of these.
+COLUMNS = [
+    *("dataset", "method", "seed", "n_hidden", "split", "variant"),
+    *("accuracy", "train_accuracy", "seconds", "n_active", "n_per_output", "objective"),
+    *("lower_bound", "accuracy_a_step_before"),
+    *(f"{name}_at_{step}" for name in ("accuracy", "n_per_output") for step in EARLY_STOPS),
+]
+# The proposed model comes first, and so always has the first colour and marker.
+STYLE_ORDER = [label(model) for model in reversed(MODELS)]
+
+
+def select(results: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
+    """The rows with the given values, by default of the main reading at the table's width.
+
+    A value of None leaves that column free.
+    """
+    if "n_hidden" not in wanted:
+        widths = results["dataset"].map(lambda name: SETTINGS[name].n_hidden)
+        results = results[results["n_hidden"] == widths]
+    for column, value in {"split": "fresh", "variant": "main", **wanted}.items():
+        if value is not None:
+            results = results[results[column] == value]
+    return results
+
+
+def has(results: pd.DataFrame, dataset: str, *methods: str) -> bool:
+    return set(methods) <= set(select(results, dataset=dataset)["method"])
+
+
+def settings_table(settings: dict[str, Setting]) -> list[dict]:
+    headers = ("Training rows", "Test rows", "Nodes", r"$\lambda$", r"$\gamma$", r"$\varepsilon$")
+    rows = []
+    for name, setting in settings.items():
+        rows.append((name, setting[:6]))
+        if setting.for_l1:
+            rows.append((f"{name}, ℓ1 and ℓ2-ℓ1", (*setting[:3], *setting.for_l1)))
+    return [
+        {"Set": name, **{header: f"{x:g}" for header, x in zip(headers, values, strict=True)}}
+        for name, values in rows
+    ]
+
+
+def printed_cell(dataset: str, method: str, n_hidden: int | None = None) -> pd.Series:
+    """The paper's row for a method; both iterations stand beside its ℓ2-ℓ½ row."""
+    method = "l2-l0.5" if method in ("printed", "fixed-point") else method
+    table = printed_elm_results().set_index(["dataset", "method", "n_hidden"])
+    return table.loc[dataset, method, n_hidden or SETTINGS[dataset].n_hidden]
+
+
+def printed_accuracy(dataset: str, method: str, n_hidden: int | None = None) -> str:
+    cell = printed_cell(dataset, method, n_hidden)
+    return f"{cell['accuracy']:.2f} ± {cell['sd']:.2f}"
+
+
+def _marked(method: str) -> str:
+    return f"*{label(method)}* †" if method in SELF_TUNING else label(method)
+
+
+def accuracy_table(results: pd.DataFrame, dataset: str, readings: dict[str, dict]) -> list[dict]:
+    """Test accuracy in per cent: the printed value, then one column for each reading."""
+    return [
+        {
+            "Method": _marked(method),
+            "Printed": None if method in SELF_TUNING else printed_accuracy(dataset, method),
+            **{
+                name: mean_sd(select(results, dataset=dataset, method=method, **wanted)["accuracy"])
+                for name, wanted in readings.items()
+            },
+            "Trials": len(trials),
+        }
+        for method, trials in select(results, dataset=dataset).groupby("method", sort=False)
+    ]
+
+
+def cost_table(results: pd.DataFrame, dataset: str) -> list[dict]:
+    """Remaining nodes and seconds to fit, on fresh splits."""
+    rows = []
+    trials = select(results, dataset=dataset)
+    has_several_outputs = (trials["n_active"] > trials["n_per_output"]).any()
+    for method, group in trials.groupby("method", sort=False):
+        is_ours = method in SELF_TUNING
+        cell = {"nodes": None, "seconds": None} if is_ours else printed_cell(dataset, method)
+        row = {
+            "Method": _marked(method),
+            "Printed nodes": None if pd.isna(cell["nodes"]) else f"{cell['nodes']:g}",
+            "Nodes": mean_sd(group["n_active"], 1),
+            "Nodes for one class": mean_sd(group["n_per_output"], 1)
+            if has_several_outputs
+            else None,
+            "Printed seconds": None if pd.isna(cell["seconds"]) else f"{cell['seconds']:.4f}",
+            "Seconds": "{:.3f} ({:.3f} to {:.3f})".format(
+                *group["seconds"].quantile([0.5, 0.25, 0.75])
+            ),
+        }
+        rows.append(row)
+    return pd.DataFrame(rows).dropna(axis=1, how="all").to_dict("records")
+
+
+def plot_sweep(
+    results: pd.DataFrame, dataset: str, splits: tuple[str, ...] = ("fresh", "fixed")
+) -> None:
+    """Mean accuracy above and its standard deviation below, against the number of nodes."""
+    trials = select(results, dataset=dataset, n_hidden=None, split=None)
+    trials = trials[trials["method"].isin(MODELS)].assign(model=lambda d: d["method"].map(label))
+    if trials.empty:
+        return
+    axes = panels(len(splits), 2, height=2.4, sharex=True, sharey="row", squeeze=False)
+    for column, split in zip(axes.T, splits, strict=True):
+        for axis, statistic in zip(column, ("mean", "std"), strict=True):
+            sns.lineplot(
+                trials[trials["split"] == split],
+                x="n_hidden",
+                y="accuracy",
+                hue="model",
+                style="model",
+                hue_order=STYLE_ORDER,
+                style_order=STYLE_ORDER,
+                palette=COLOURS[: len(MODELS)],
+                markers=MARKERS[: len(MODELS)],
+                estimator=statistic,
+                errorbar=None,
+                legend=axis is axes[0, 0],
+                ax=axis,
+            )
+        column[0].set(
+            title={"fresh": "A fresh split each trial", "fixed": "One fixed split"}[split]
+        )
+        column[0].set(ylabel="Mean test accuracy (%)")
+        column[1].set(xlabel="Hidden nodes", ylabel="Standard deviation (points)")
+    handles, names = axes[0, 0].get_legend_handles_labels()
+    axes[0, 0].get_legend().remove()
+    axes[0, 0].figure.legend(handles, names, loc="outside upper center", ncols=6, frameon=False)
+
+
+def beside_printed(results: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
+    """Our mean and spread of accuracy, merged with each printed cell that we ran."""
+    groups = select(results, **wanted).groupby(["dataset", "method", "n_hidden"], sort=False)
+    ours = groups["accuracy"].agg(ours="mean", our_sd="std", lowest="min", highest="max")
+    return ours.reset_index().merge(printed_elm_results())
+
+
+def large_differences(results: pd.DataFrame) -> str:
+    cells = beside_printed(results)
+    cells = cells.assign(gap=cells["ours"] - cells["accuracy"]).query("abs(gap) > 3")
+    lines = [
+        f"- {label(dataset)}: "
+        + join(f"{label(cell.method)} ({signed(cell.gap)})" for cell in group.itertuples())
+        for dataset, group in cells.groupby("dataset", sort=False)
+    ]
+    lead = f"On fresh splits, {len(cells)} of our means are over three points from the printed one."
+    return "\n".join([lead, "", *lines])
+
+
+def solver_table(results: pd.DataFrame) -> list[dict]:
+    """The ways of minimising ℓ2-ℓ½, each judged by the fast solver's lower bound."""
+    names = {"l2-l0.5": "fast solver", "fixed-point": "fixed-point", "printed": "Algorithm 1"}
+    trials = select(results)
+    bounds = select(results, method="l2-l0.5")[["dataset", "seed", "lower_bound"]]
+    trials = trials[trials["method"].isin(names)].drop(columns="lower_bound").merge(bounds)
+    trials["gap"] = 1 - trials["lower_bound"] / trials["objective"]
+    return [
+        {
+            "Set": label(dataset),
+            "Solver": names[method],
+            "Objective": f"{group['objective'].mean():.4g}",
+            "Median certified gap": f"{group['gap'].median():.2%}",
+            "Nodes for one class": f"{group['n_per_output'].mean():.0f}",
+            "Accuracy": mean_sd(group["accuracy"]),
+        }
+        for (dataset, method), group in trials.groupby(["dataset", "method"], sort=False)
+    ]
+
+
+def solver_summary(results: pd.DataFrame) -> str:
+    values = select(results).pivot(index=["dataset", "seed"], columns="method", values="objective")
+    others = {"fixed-point": "corrected iteration", "printed": "printed algorithm"}
+    counts = [
+        f"that of the {name} in {(values['l2-l0.5'] <= values[method]).sum()} of "
+        f"{values[method].count()} trials"
+        for method, name in others.items()
+        if {"l2-l0.5", method} <= set(values)
+    ]
+    return f"The fast solver's objective is at or below {join(counts)}." if counts else ""
+
+
+def stopping_table(results: pd.DataFrame) -> list[dict]:
+    """Algorithm 1's mean accuracy, and nodes for one class, after different numbers of steps."""
+    rows = []
+    for dataset, group in select(results, method="printed").groupby("dataset", sort=False):
+        mean, cell = group.mean(numeric_only=True), printed_cell(dataset, "printed")
+        nodes = "" if pd.isna(cell["nodes"]) else f", {cell['nodes']:.0f} nodes"
+        row = {"Set": label(dataset), "Printed": f"{cell['accuracy']:.1f}%{nodes}"}
+        for step, suffix in (*((s, f"_at_{s}") for s in EARLY_STOPS), (PRINTED_CAP, "")):
+            accuracy, count = mean[f"accuracy{suffix}"], mean[f"n_per_output{suffix}"]
+            row[f"{step:,} steps"] = f"{accuracy:.1f}%, {count:.0f} nodes"
+        rows.append(row | {f"{PRINTED_CAP - 1:,} steps": f"{mean['accuracy_a_step_before']:.1f}%"})
+    return rows
+
+
+def overlap_ratios() -> dict[str, float]:
+    """Test rows over training rows, which is what the corrected t-test needs."""
+    return {name: setting.n_test / setting.n_train for name, setting in SETTINGS.items()}

@@ -1,0 +1,88 @@
+"""The coupled LS-SVM paper's Figure 1: fifty noisy points of a sinc function on a slope."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
+from sklearn.tree import DecisionTreeRegressor
+
+from lsmachines import CoupledLSSVMRegressor
+from lsmachines._numeric.typing import Floats
+from replication.lssvm.methods import baseline
+from replication.lssvm.protocol import random_kernels
+from replication.runner.methods import Method, Options, seeded
+from replication.runner.revisions import LSSVM_SOLVER
+from replication.runner.store import Row
+from replication.runner.trials import Experiment, Names, Trial, choose, seeds
+from replication.split import Split
+
+N_POINTS, NOISE, HALF_WIDTH = 50, 0.05, 3.0
+
+
+def truth(x: Floats) -> Floats:
+    return np.sinc(x) + 0.1 * x
+
+
+def sample(trial: Trial) -> Split:
+    """Noisy points to train on, and the true function on a fine grid to test on."""
+    x = np.linspace(-1, 1, trial.settings["n_points"]) * trial.factors["half_width"]
+    noise = np.random.default_rng(trial.seed).normal(0, trial.settings["noise"], len(x))
+    grid = np.linspace(x[0], x[-1], 1000)
+    return Split(x[:, None], grid[:, None], truth(x) + noise, truth(grid), has_classes=False)
+
+
+def _search(model: Any, grid: Options, trial: Trial) -> Any:
+    folds = KFold(5, shuffle=True, random_state=trial.seed)
+    return GridSearchCV(model, grid, cv=folds, scoring="neg_mean_squared_error")
+
+
+def svr(options: Options, data: Split, trial: Trial) -> Any:
+    return make_pipeline(StandardScaler(), _search(SVR(), options, trial))
+
+
+def decision_tree(options: Options, data: Split, trial: Trial) -> Any:
+    return _search(DecisionTreeRegressor(random_state=trial.seed), options, trial)
+
+
+def on_random_kernels(options: Options, data: Split, trial: Trial) -> Any:
+    kernels = random_kernels(trial.seed)[: options.pop("n_kernels")]
+    return CoupledLSSVMRegressor(kernels=kernels, **options)
+
+
+METHODS = {
+    "svr": baseline(
+        svr, {"C": [0.1, 1, 10, 100], "gamma": [0.3, 1, 3, 10], "epsilon": [0.01, 0.05]}
+    ),
+    "rf": baseline(seeded(RandomForestRegressor), {"n_estimators": 100}),
+    "gbr": baseline(seeded(GradientBoostingRegressor), {"n_estimators": 100}),
+    "dtr": baseline(decision_tree, {"max_depth": [3, 5, None], "min_samples_leaf": [1, 2, 4]}),
+    "c-lssvem-grid": Method(on_random_kernels, {"n_kernels": 20, "lam": 0.1, "r": 2}, LSSVM_SOLVER),
+    "c-lssvem-default": Method(seeded(CoupledLSSVMRegressor), {"lam": 0.1, "r": 2}, LSSVM_SOLVER),
+}
+
+
+def declare(methods: Names = None, trials: int = 10, seed: int = 0) -> list[Trial]:
+    return [
+        Trial(
+            "sinc",
+            method,
+            trial_seed,
+            {"half_width": half_width},
+            {"n_points": N_POINTS, "noise": NOISE, "model": METHODS[method].options_for()},
+            METHODS[method].revision,
+        )
+        for half_width in (HALF_WIDTH, HALF_WIDTH / 2)
+        for trial_seed in seeds(seed, trials)
+        for method in choose("methods", methods, METHODS)
+    ]
+
+
+def measure(trial: Trial) -> list[Row]:
+    return METHODS[trial.method].run(trial.settings["model"], sample(trial), trial)
+
+
+EXPERIMENT = Experiment("lssvm_sinc", declare, measure, METHODS)

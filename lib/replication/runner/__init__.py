@@ -1,0 +1,1 @@
+"""Declare trials, run those that are not yet stored, and store them."""

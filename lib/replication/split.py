@@ -1,0 +1,37 @@
+"""A trial's training and test rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.preprocessing import StandardScaler
+
+from lsmachines._numeric.typing import Array, Floats
+
+
+class Split(NamedTuple):
+    X_train: Floats
+    X_test: Floats
+    y_train: Array
+    y_test: Array
+    has_classes: bool
+
+    def scaled(self, how: str) -> "Split":
+        """Scale the inputs from the training rows: "standard", "range", "pixels" or "raw"."""
+        X = self.X_train
+        if how == "standard":
+            scaler = StandardScaler().fit(X)
+            low, unit = scaler.mean_, scaler.scale_
+        elif how == "raw":
+            low, unit = 0.0, 1.0
+        else:
+            # Pixels share one unit; a column's own would magnify those that are rarely lit.
+            axis = 0 if how == "range" else None
+            low, unit = X.min(axis=axis), np.ptp(X, axis=axis)
+            unit = np.where(unit > 0, unit, 1.0)
+        return self._replace(X_train=(X - low) / unit, X_test=(self.X_test - low) / unit)
+
+    def scores(self, predicted: Array) -> dict[str, float]:
+        if self.has_classes:
+            return {"accuracy": 100 * float(np.mean(predicted == self.y_test))}
+        errors = predicted - self.y_test
+        return {"mse": float(np.mean(errors**2)), "mae": float(np.mean(abs(errors)))}

@@ -1,0 +1,82 @@
+"""The stored results must be what today's code gives."""
+
+import numpy as np
+import pytest
+
+from replication import paths
+from replication.benchmarks import elm_scaling, elm_solver, large, lssvm_solver, tables
+from replication.elm import experiments as elm
+from replication.lssvm import ablation, backbones, sinc
+from replication.lssvm import experiments as lssvm
+from replication.lssvm import images as scenes
+from replication.lssvm import scenes as lssvm_scenes
+from replication.runner.store import Store
+
+EXPERIMENTS = [elm.ELM_UCI, elm.ELM_GENES, elm.ELM_FACES, sinc.EXPERIMENT]
+EXPERIMENTS += [lssvm.REGRESSION, lssvm.CLASSIFICATION, lssvm.DIGITS, ablation.EXPERIMENT]
+EXPERIMENTS += [lssvm_scenes.experiment(), lssvm_scenes.SHAPES]
+BENCHMARKS = [elm_solver.EXPERIMENT, elm_scaling.EXPERIMENT, lssvm_solver.EXPERIMENT]
+BENCHMARKS += [tables.EXPERIMENT, large.EXPERIMENT]
+# Another BLAS rounds differently, which can flip a test row or a close choice of node.
+TOLERANCES = {
+    "accuracy": {"abs": 0.9},
+    "n_per_output": {"rel": 0.02},
+    "objective": {"rel": 1e-3, "abs": 1e-6},
+    "mse": {"rel": 1e-3},
+    "receptive_field": {"abs": 0},
+}
+
+
+# On the larger sets only these methods are replayed; the others take many seconds.
+QUICK = {
+    **dict.fromkeys(("abalone", "whitewine", "space", "redwine", "mg", "concrete"), ("rr",)),
+    **dict.fromkeys(("german", "usps"), ("rr", "rf")),
+    "mnist": ("adaboost",),
+    "resisc45": ("rr", "c-lssvem-grid"),
+}
+
+
+def is_quick(trial):
+    if trial.method in ("bp", "printed", "fixed-point", "elm-cv"):
+        return trial.dataset == "ionosphere"
+    is_small = trial.factors.get("n_hidden", 0) <= 1000 and trial.factors.get("n_kernels", 0) <= 20
+    return is_small and trial.method in QUICK.get(trial.dataset, (trial.method,))
+
+
+def sample(experiment, trials):
+    """One quick trial of each method on each set."""
+    chosen = {}
+    for i in np.random.default_rng(0).permutation(len(trials)):
+        if is_quick(trials[i]):
+            chosen.setdefault((experiment.name, trials[i].dataset, trials[i].method), trials[i])
+    return [pytest.param(experiment, trial, id="-".join(key)) for key, trial in chosen.items()]
+
+
+SAMPLE = [each for experiment in EXPERIMENTS for each in sample(experiment, experiment.declare())]
+SAMPLE += sample(tables.EXPERIMENT, tables.declare("mpg,sonar", list(tables.OURS)))
+
+
+@pytest.mark.parametrize("experiment", EXPERIMENTS + BENCHMARKS, ids=lambda each: each.name)
+def test_exactly_the_declared_trials_are_stored(experiment):
+    declared = {trial.fingerprint for trial in experiment.declare()}
+    assert Store(paths.RESULTS, experiment.name).fingerprints() == declared
+
+
+@pytest.mark.parametrize(("experiment", "trial"), SAMPLE)
+def test_a_stored_trial_replays(experiment, trial, require):
+    require(trial.dataset)
+    if trial.dataset in ("resisc45", "none") and not backbones.is_installed():
+        pytest.skip("needs the scenes extra")
+    if trial.dataset == "resisc45" and not scenes.find_source(None):
+        pytest.skip("needs the NWPU-RESISC45 images")
+    stored = Store(paths.RESULTS, experiment.name).frame([trial.fingerprint])
+    for measured, (_, row) in zip(experiment.rows(trial), stored.iterrows(), strict=True):
+        compared = [name for name in TOLERANCES if name in measured]
+        if trial.method == "elm":
+            compared.remove("objective")  # of an interpolation, it is rounding error
+        assert compared
+        for name in compared:
+            # The paper's grid has kernels whose ridge is below rounding error.
+            is_fragile = trial.method == "c-lssvem-grid" and trial.dataset != "sinc"
+            tolerance = {"rel": 0.05} if is_fragile else TOLERANCES[name]
+            assert measured[name] == pytest.approx(row[name], **tolerance), name
