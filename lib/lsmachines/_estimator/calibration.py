@@ -69,11 +69,14 @@ def calibrate_output(held: HeldOut, rows: Rows, folds: list[Fold] | None) -> tup
 
 
 def half_width(residuals: Floats, sample_weight: Floats, coverage: float) -> Floats:
-    """The ⌈(n + 1)·coverage⌉-th smallest of n absolute residuals, for each output."""
+    """The ⌈(n + 1)·coverage⌉-th smallest of n absolute residuals, for each output.
+
+    With unequal sample weights, it is the weighted quantile at the same level.
+    """
     if check_number("coverage", coverage, strict=True) >= 1:
         raise ValueError(f"coverage must be a fraction below 1, such as 0.9, got {coverage!r}.")
     count = len(sample_weight)
-    level = coverage * (count + 1) / count - 1e-12
+    level = coverage * (count + 1) / count - 1e-12  # so that rounding cannot skip a row
     if level > 1:
         warnings.warn(
             f"{count} held-out rows support a coverage of at most {count / (count + 1):.4f}. "

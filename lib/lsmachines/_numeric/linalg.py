@@ -15,9 +15,6 @@ from scipy.linalg import blas, lapack
 from lsmachines._numeric.compile import compiled
 from lsmachines._numeric.typing import Floats, Indices
 
-# LAPACK repacks the factor for each solve, which only pays for more vectors than this.
-FEW_VECTORS = 2
-
 
 def add_to_diagonal(matrix: Floats, values: Floats | float) -> Floats:
     matrix.flat[:: len(matrix) + 1] += values
@@ -126,7 +123,8 @@ def _invert_upper_triangle(U: Floats) -> bool:
 @compiled
 def cholesky_solve(upper: Floats, rows: Floats) -> Floats:
     """Overwrite each row with (UᵀU)⁻¹ times it. Compiled code calls this for `Cholesky.solve`."""
-    if len(rows) > FEW_VECTORS and len(upper):
+    # LAPACK repacks the factor for each solve, which only pays for several vectors.
+    if len(rows) > 1 and len(upper):
         flags, words = np.array([_LOWER], np.uint8), np.array([*rows.shape, 0], np.int32)
         m, n, info = words[0:].ctypes, words[1:].ctypes, words[2:].ctypes
         _dpotrs(flags.ctypes, n, m, upper.ctypes, n, rows.ctypes, n, info)

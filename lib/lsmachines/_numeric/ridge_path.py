@@ -44,7 +44,7 @@ class KernelPath:
         return _apply(K, self.alpha) + self.bias[:, None]
 
     def leave_one_out(self) -> Floats:
-        """Row j's residual is αⱼ/(Cⱼⱼ − uⱼ²/1ᵀu), where u = C1."""
+        """Each row's prediction from the others: Tⱼ − αⱼ/(Cⱼⱼ − uⱼ²/1ᵀu), where u = C1."""
         u = self._of_ones @ self._eigenvectors.T
         diagonal = self._gains @ (self._eigenvectors**2).T - u**2 / self._total[:, None]
         return self._T - self.alpha / (self._root**2 * np.maximum(diagonal, 1e-300))[:, :, None]

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lsmachines._numeric.checks import check_matrix_and_targets, check_number
+from lsmachines._numeric.typing import Floats
 from lsmachines.elm.fixed_point import Gamma, extreme_eigenvalues, one_minus_q, step_length
-from lsmachines.elm.objective import penalty_from
+from lsmachines.elm.objective import Penalty, penalty_from
 
 
 def steps_needed(one_minus_q: float, first_step: float, xi: float) -> int:
@@ -27,6 +28,19 @@ class ConvergenceBound:
     step: float
     rate: float
     n_iter: int
+
+
+def banach_bound(H: Floats, T: Floats, g: Penalty, xi: float) -> ConvergenceBound:
+    """δ, q, and the number of steps from β⁽⁰⁾ = 0 that brings the error down to ξ."""
+    kappa_0, kappa = extreme_eigenvalues(H)
+    if kappa_0 == 0 and g.b == 0:
+        raise ValueError(
+            "The iteration is not a contraction: H lacks full column rank and lam * eps is 0."
+        )
+    delta = step_length(kappa_0, kappa, g)
+    margin = one_minus_q(kappa_0, g.b, delta)
+    first_step = np.linalg.norm(Gamma(np.zeros((H.shape[1], *T.shape[1:])), H, T, g, delta))
+    return ConvergenceBound(delta, 1 - margin, steps_needed(margin, float(first_step), xi))
 
 
 def convergence_bound(
@@ -69,12 +83,4 @@ def convergence_bound(
             "iteration is not a contraction and can end at a local minimum. solve_readout's "
             "lower_bound certifies the objective instead."
         )
-    kappa_0, kappa = extreme_eigenvalues(H)
-    if kappa_0 == 0 and g.b == 0:
-        raise ValueError(
-            "The iteration is not a contraction: H lacks full column rank and lam * eps is 0."
-        )
-    delta = step_length(kappa_0, kappa, g)
-    margin = one_minus_q(kappa_0, g.b, delta)
-    first_step = np.linalg.norm(Gamma(np.zeros((H.shape[1], *T.shape[1:])), H, T, g, delta))
-    return ConvergenceBound(delta, 1 - margin, steps_needed(margin, float(first_step), xi))
+    return banach_bound(H, T, g, xi)

@@ -31,8 +31,6 @@ DECAY, LONGEST = 0.6, 36
 # A path ends after this many steps without a lower held-out error.
 PATIENCE = 4
 FOLD_TOL = 1e-4
-# The fraction by which a smaller model's held-out error may exceed the least.
-SLACK = 0.02
 
 
 class PathPoint(NamedTuple):
@@ -76,7 +74,7 @@ def tune_elm(
     path = RegularisationPath(features, rows, folds or stratified_folds(rows.T, N_FOLDS))
     with single_threaded_blas(), progress("Penalties", None, verbose) as advance:
         points = path.points(ridge, max_active, advance)
-        best = sparsest_good(points)
+        best = sparsest_good([p.n_active for p in points], [p.error for p in points])
         penalty, coef, *_ = points[best]
         relaxed_bound = relax_rows(path.all_rows.design, penalty)[1]
     objective, own_bound = row_objective(path.all_rows.design, coef, penalty)
@@ -105,11 +103,10 @@ def best_layer(
     return int(layer), float(ridges[ridge])
 
 
-def sparsest_good(points: list[PathPoint]) -> int:
-    """The point with the fewest nodes, among those whose error is near the least."""
-    least = min(point.error for point in points)
-    good = [i for i, point in enumerate(points) if point.error <= (1 + SLACK) * least]
-    return min(good, key=lambda i: (points[i].n_active, points[i].error))
+def sparsest_good(n_active: Sequence[int], errors: Sequence[float], slack: float = 0.02) -> int:
+    """Which point has the fewest nodes, among those whose error is within `slack` of the least."""
+    good = [i for i, error in enumerate(errors) if error <= (1 + slack) * min(errors)]
+    return min(good, key=lambda i: (n_active[i], errors[i]))
 
 
 class TrainingSet:

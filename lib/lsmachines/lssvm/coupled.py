@@ -19,7 +19,11 @@ MAX_ITER = 1000
 
 
 class Settings(NamedTuple):
-    """λ, r and c, and when to stop. λ may differ by member, and r=None keeps the weights equal."""
+    """λ, r and c, and when to stop.
+
+    The self-tuning ensemble needs two things beyond the chapter's J: a λ for each member, and
+    r=None, which keeps the weights equal.
+    """
 
     lam: float | Floats
     r: float | None
@@ -93,7 +97,7 @@ def minimise_J(
     """Sweep from equal weights until J stops falling. Returns w, and J after each sweep."""
     lam, r, c, tol, max_iter = settings
     log_w, path = np.full(L, -np.log(L)), [np.inf]
-    log_omega = log_w * (r or 1.0)
+    log_omega = log_w if r is None else r * log_w
     for _ in range(max_iter):
         zeta = chain.update_members(shares(log_omega, c), np.full(L, lam, dtype=float), c)
         if r is not None:

@@ -13,6 +13,14 @@ def needs_rows(b: float, trace: float) -> bool:
     return 2 * b <= 1e-10 * trace
 
 
+def ridge_by_svd(H: Floats, T: Floats, b: float, n_rows: int = 0) -> tuple[Floats, bool]:
+    """β = Σₖ sₖ/(sₖ² + 2b)·(uₖᵀT)·vₖ for each column of T, and whether every sₖ was kept."""
+    U, s, Vt = np.linalg.svd(H, full_matrices=False)
+    kept = s > np.finfo(np.float64).eps * max(*H.shape, n_rows) * s[0]  # the rest are rounding
+    gain = s[kept] / (s[kept] ** 2 + 2 * b)
+    return Vt[kept].T @ (gain[:, None] * (U[:, kept].T @ T)), bool(kept.all())
+
+
 def solve_smooth(H: Floats, T: Floats, b: float, n_rows: int = 0) -> list[Solution]:
     """Minimise ½‖Hβ − t‖² + b‖β‖² for each column of T; for b = 0, with the shortest β.
 
@@ -20,13 +28,10 @@ def solve_smooth(H: Floats, T: Floats, b: float, n_rows: int = 0) -> list[Soluti
     """
     if not needs_rows(b, float(np.vdot(H, H))):
         return solve_ridge(make_design(H, T), b)
-    left, singular, right = np.linalg.svd(H, full_matrices=False)
-    kept = singular > np.finfo(np.float64).eps * max(*H.shape, n_rows) * singular[0]
-    gain = singular[kept] / (singular[kept] ** 2 + 2 * b)
-    coef = right[kept].T @ (gain[:, None] * (left[:, kept].T @ T))
+    coef, has_full_rank = ridge_by_svd(H, T, b, n_rows)
     values = 0.5 * np.sum((T - H @ coef) ** 2, axis=0) + b * np.sum(coef**2, axis=0)
     # A direction that was cut off could have lowered the objective, by an unknown amount.
-    bounds = values if kept.all() else np.zeros_like(values)
+    bounds = values if has_full_rank else np.zeros_like(values)
     return [Solution(*answer, 1, 0.0) for answer in zip(coef.T, values, bounds, strict=True)]
 
 

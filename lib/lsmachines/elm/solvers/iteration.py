@@ -24,12 +24,13 @@ def _iterate(
     goal: float,
     n_steps: int,
 ) -> tuple[int, float]:
-    curvature = np.full(coef.size, 1.0 / delta)
+    """Steps of Γ. `matrix` is HᵀH if `is_gram` and otherwise H, and `linear` is HᵀT."""
+    inverse_step = np.full(coef.size, 1.0 / delta)
     taken = 0
     while True:
         image = matrix @ coef
         correlation = linear - (image if is_gram else image @ matrix)
-        violation = largest_violation(coef, correlation, curvature, g.a, g.b, g.p)
+        violation = largest_violation(coef, correlation, inverse_step, g.a, g.b, g.p)
         if violation <= goal or taken == n_steps:
             return taken, violation
         new = prox_each(coef + delta * correlation, delta, g.a, g.b, g.p)

@@ -168,6 +168,7 @@ def _newton(
 
 def row_objective(design: Design, coef: Floats, penalty: Penalty) -> tuple[float, float]:
     """The objective at β, and the lower bound that its residual gives."""
+    # For each output, the `DualVector` of its residual T − Hβ.
     columns = [design.residual(output, beta) for output, beta in enumerate(coef.T)]
     Theta = DualVector(  # the residuals of all outputs, side by side
         dot_itself=sum(theta.dot_itself for theta in columns),  # ‖Θ‖²

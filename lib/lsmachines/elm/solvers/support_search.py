@@ -11,8 +11,6 @@ from lsmachines.elm.solvers.tableau import Tableau, advance, enter, leave, reopt
 # The tabu tenure: a node that has moved may not move back for this many moves, unless that would
 # give the lowest objective so far.
 TENURE = 7
-# Below this value of s = |c|^(3/2)/(a·√σ), ½σ·x² − c·x + a·√|x| has no local minimum but 0.
-LEAST_STRENGTH = 0.75 * math.sqrt(3.0)
 
 
 @compiled
@@ -63,13 +61,14 @@ def drop_cost(beta_j: float, A_jj: float, a: float) -> float:
 def add_cost(c_k: float, sigma_k: float, a: float) -> float:
     """About the least of ½σₖx² − cₖx + a·√|x| away from 0; infinite if it has no minimum there.
 
-    The exact minimum needs trigonometry, which is too slow for every pair of nodes. This is one
-    Newton step from x = |cₖ|/σₖ, with the curvature of the quadratic part.
+    The exact minimum needs trigonometry, which is too slow for every pair of nodes.
     """
-    root = math.sqrt(abs(c_k) / sigma_k)  # √x
-    s = abs(c_k) * root / a  # at x, the quadratic part gains s/2 times what the penalty costs
-    cost = a * root * (1.0 - 0.5 * s - 0.125 / s)
-    return cost if s > LEAST_STRENGTH else math.inf
+    root_x = math.sqrt(abs(c_k) / sigma_k)  # the quadratic part is least at |x| = |cₖ|/σₖ
+    ratio = abs(c_k) * root_x / a  # there the whole is a·√|x|·(1 − ratio/2)
+    # At that x the slope is a/(2√|x|). A Newton step gains slope²/2σₖ, which is the last term.
+    cost = a * root_x * (1.0 - 0.5 * ratio - 0.125 / ratio)
+    # A minimum away from 0 exists when |x| exceeds half-thresholding's t_c, with μ = a/σₖ.
+    return cost if ratio > 0.75 * math.sqrt(3.0) else math.inf
 
 
 @compiled

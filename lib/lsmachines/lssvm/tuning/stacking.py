@@ -6,17 +6,18 @@ from scipy.optimize import nnls
 from lsmachines._numeric.typing import Floats
 
 
-def simplex_weights(products: Floats) -> Floats:
+def simplex_weights(P: Floats) -> Floats:
     """Minimise wᵀPw on the simplex, where P holds the inner products of the members' residuals.
 
-    If u ≥ 0 minimises uᵀPu + (Σu − 1)², then w = u/Σu is the answer: a non-negative
-    least-squares problem, whose solver gives exact zeros.
+    Write z ≥ 0 as t·w with Σw = 1, and q = wᵀPw. Then zᵀPz + (Σz − 1)² = t²q + (t − 1)², whose
+    least value over t is q/(1 + q). That rises with q, so the best z gives the best w = z/Σz.
+    Finding z is a non-negative least-squares problem, whose solver gives exact zeros.
     """
-    size = len(products)
-    # Write P as rootᵀ·root, scaled so that the two terms are of similar size.
-    unit = max(products.diagonal().min(), 1e-12 * products.diagonal().max(), 1e-300)
-    spectrum, axes = np.linalg.eigh(products / unit)
-    root = np.sqrt(np.maximum(spectrum, 0.0))[:, None] * axes.T
+    size = len(P)
+    # Scale P so that the two terms are of similar size, and write it as rootᵀ·root.
+    unit = max(P.diagonal().min(), 1e-12 * P.diagonal().max(), 1e-300)
+    eigenvalues, eigenvectors = np.linalg.eigh(P / unit)
+    root = np.sqrt(np.maximum(eigenvalues, 0.0))[:, None] * eigenvectors.T
     matrix, target = np.vstack([root, np.ones(size)]), np.append(np.zeros(size), 1.0)
-    u = nnls(matrix, target, maxiter=100 * size)[0]
-    return u / u.sum()
+    z = nnls(matrix, target, maxiter=100 * size)[0]
+    return z / z.sum()
