@@ -42,7 +42,6 @@ def tables(sources: Path) -> Iterator[tuple[str, pd.DataFrame]]:
 
     yield "ionosphere", read_r("Ionosphere")
     yield "sonar", read_r("Sonar")
-    yield "pima", read_r("PimaIndiansDiabetes")
     yield "breast_cancer", read_r("BreastCancer").drop(columns="Id").dropna()
 
     colon = read_r("Colon")

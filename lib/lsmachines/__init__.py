@@ -10,7 +10,7 @@ from lsmachines.elm.readout import solve_readout
 from lsmachines.elm.threshold import half_threshold
 from lsmachines.lssvm.cv import CoupledLSSVMClassifierCV, CoupledLSSVMRegressorCV
 from lsmachines.lssvm.estimators import CoupledLSSVMClassifier, CoupledLSSVMRegressor
-from lsmachines.lssvm.kernels import Exponential, Gaussian, Polynomial
+from lsmachines.lssvm.kernels import Exponential, Gaussian, Matern, Polynomial
 from lsmachines.saving.archive import load_model, save_model
 from lsmachines.tables.reader import read_table
 
@@ -25,6 +25,7 @@ __all__ = [
     "ELMRegressorCV",
     "Exponential",
     "Gaussian",
+    "Matern",
     "Polynomial",
     "TwoDirectionalPCA",
     "convergence_bound",

@@ -2,6 +2,7 @@ import gzip
 import hashlib
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from lsmachines import load_dataset
@@ -37,6 +38,7 @@ MOMENTS = {
 PIXEL_SUMS = {"mnist": 131267102, "orl": 464221104}
 
 
+@pytest.mark.filterwarnings("ignore:The Pima data")
 @pytest.mark.parametrize("name", CATALOGUE)
 def test_matches_the_sources_own_figures(name, require):
     require(name)
@@ -53,10 +55,25 @@ def test_matches_the_sources_own_figures(name, require):
         assert data.data.sum() == PIXEL_SUMS[name]
 
 
-@pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if entry.sha256])
+@pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if not entry.downloads])
 def test_shipped_files_have_their_checksums(name):
     text = gzip.decompress(shipped_path(name).read_bytes())
     assert hashlib.sha256(text).hexdigest() == CATALOGUE[name].checksum
+
+
+def test_only_the_sets_that_need_no_download_are_shipped():
+    shipped = {path.name.partition(".")[0] for path in shipped_path("mpg").parent.glob("*.csv.gz")}
+    assert shipped == {name for name, entry in CATALOGUE.items() if not entry.downloads}
+    assert "pima" not in shipped
+
+
+def test_pima_warns_and_has_the_values_that_were_shipped(require):
+    require("pima")
+    with pytest.warns(UserWarning, match="withdrawn.*only to replicate"):
+        data = load_dataset("pima")
+    table = pd.DataFrame(data.data, columns=data.feature_names).assign(diabetes=data.target)
+    text = table.to_csv(index=False, float_format="%.15g", lineterminator="\n")
+    assert hashlib.sha256(text.encode()).hexdigest() == CATALOGUE["pima"].checksum
 
 
 def test_the_credits_agree_with_the_catalogue():

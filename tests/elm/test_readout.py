@@ -157,6 +157,29 @@ def test_says_when_it_stops_short(solver):
     assert result.lower_bound <= solve_readout(H, T, lam=0.01, gamma=1, eps=1).objective
 
 
+@given(seeds, st.sampled_from(SHAPES[:2]), st.sampled_from(["l1", "l0.5", "row-l0.5"]))
+def test_from_any_start_it_descends_and_a_convex_answer_is_the_same(seed, shape, penalty):
+    H, t = sigmoid_problem(seed, *shape)
+    T, settings = np.column_stack([t, t**2]), {"lam": 0.05, "gamma": 1, "eps": 0.1, "penalty": penalty}
+    fresh = solve_readout(H, T, **settings)
+    start = fresh.coef + np.random.default_rng(seed).normal(size=fresh.coef.shape)
+    given_start = start.copy()
+    moved, resumed = (solve_readout(H, T, **settings, start=each) for each in (start, fresh.coef))
+    np.testing.assert_array_equal(start, given_start)
+    assert resumed.objective <= fresh.objective * (1 + 1e-9)
+    assert fresh.lower_bound <= moved.objective * (1 + 1e-9)
+    assert moved.objective < objective(H, T, start, 0.05, 0.005, 1 if penalty == "l1" else 0.5)
+    if penalty == "l1":
+        np.testing.assert_allclose(moved.coef, fresh.coef, atol=1e-5)
+        assert resumed.n_iter < fresh.n_iter
+
+
+def test_the_start_decides_which_fixed_point_the_iteration_reaches():
+    H, T, settings = np.diag([1, 0.5]), [1, 2.7], {"lam": 1, "gamma": 1, "eps": 0.1}
+    ends = [solve_readout(H, T, **settings, solver="fixed-point", start=s) for s in (None, [3, 5])]
+    np.testing.assert_allclose([end.coef for end in ends], [[0, 0], [0, 2.2611]], atol=1e-4)
+
+
 @pytest.mark.parametrize("dataset", ["australian", "ionosphere", "balance"])
 def test_is_certified_and_beats_the_iteration_at_the_papers_settings(dataset, require):
     require(dataset)
@@ -186,6 +209,8 @@ def test_is_certified_and_beats_the_iteration_at_the_papers_settings(dataset, re
         ({"solver": "fast"}, "solver must"),
         ({"tol": -1}, "tol must"),
         ({"max_iter": 0}, "max_iter must"),
+        ({"start": [1, 2]}, r"start must have shape \(1,\)"),
+        ({"start": [np.nan]}, "start must hold finite"),
     ],
 )
 def test_names_bad_input(change, message):

@@ -37,7 +37,7 @@ SIDE = (X[:, 0] > 0).astype(int)
 
 
 def exemptions(estimator):
-    reason = "A repeated row is held out, and counted in the calibration, once for each copy."
+    reason = "The check's folds hold out a repeated row once for each copy, and in another order."
     is_tuned = hasattr(estimator, "cv")
     return {"check_sample_weight_equivalence_on_dense_data": reason} if is_tuned else {}
 
@@ -146,6 +146,43 @@ def test_a_refused_fit_names_the_cause_and_keeps_the_model(cls, change, message)
     with pytest.raises(ValueError, match=message):
         model.fit(**{"X": X, "y": SIDE} | change)
     np.testing.assert_array_equal(model.predict(X[:, :2]), expected)
+
+
+@pytest.mark.parametrize("cls", REGRESSORS + CLASSIFIERS)
+@pytest.mark.parametrize("dtype", ["string", "category", "Int64", "boolean", "object"])
+def test_a_missing_label_of_any_pandas_type_is_named(cls, dtype):
+    y = pd.Series(SIDE).astype(dtype)
+    y[7] = pd.NA
+    with pytest.raises(ValueError, match="^y has missing values: 1 in all, the first at position 7"):
+        cls().fit(X, y)
+
+
+def test_so_is_one_in_a_list_a_batch_the_classes_or_the_groups():
+    gap, labels = pd.Series(["a", pd.NA] * 45, dtype="string"), np.array(["a", "b"])[SIDE]
+    for name, call in [
+        ("y", lambda: ELMClassifier().fit(X, [np.nan, *labels[1:]])),
+        ("y", lambda: ELMClassifier().partial_fit(X, gap, classes=["a", "b"])),
+        ("classes", lambda: ELMClassifier().partial_fit(X, labels, classes=gap.unique())),
+        ("groups", lambda: ELMClassifierCV().fit(X, labels, groups=gap)),
+    ]:
+        with pytest.raises(ValueError, match=f"^{name} has missing values"):
+            call()
+
+
+@pytest.mark.parametrize("cls", [ELMClassifier, CoupledLSSVMClassifierCV])
+def test_a_subclass_that_overrides_the_scores_is_obeyed(cls):
+    class Contrary(cls):
+        def decision_function(self, X):
+            return -super().decision_function(X)
+
+    assert Contrary(random_state=0).fit(X, SIDE).score(X, SIDE) == 0
+
+
+@pytest.mark.parametrize("cls", [REGRESSORS[0], REGRESSORS[2], ELMClassifier])
+def test_the_hidden_activations_give_the_output(cls):
+    model = cls(random_state=0).fit(3 * X + 5, SIDE)
+    H, expected = model.hidden_activations(X), getattr(model, "decision_function", model.predict)(X)
+    np.testing.assert_allclose(H @ model.readout_ + model.intercept_, expected, atol=1e-9)
 
 
 def test_importing_loads_no_plotting_or_book_package():

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+from sklearn.model_selection import GroupKFold, ShuffleSplit, TimeSeriesSplit, cross_validate
+from sklearn import config_context
 
 import lsmachines as ls
 from lsmachines._estimator.calibration import half_width
@@ -23,6 +24,7 @@ X, Y, LABELS, WEIGHTS = table(300)
 X_NEW, Y_NEW, _, _ = table(4000, seed=1)
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("cls", REGRESSORS)
 def test_intervals_cover_what_they_promise(cls):
     model = cls(random_state=0).fit(X, Y)
@@ -30,7 +32,7 @@ def test_intervals_cover_what_they_promise(cls):
         bounds = model.predict_interval(X_NEW, coverage)
         inside = (bounds[..., 0] <= Y_NEW) & (bounds[..., 1] >= Y_NEW)
         np.testing.assert_allclose(inside.mean(axis=0), coverage, atol=0.09)
-    assert cls().fit(X[:40], Y[:40, 0]).predict_interval(X).shape == (300, 2)
+    assert cls().fit(X[:100], Y[:100, 0]).predict_interval(X).shape == (300, 2)
 
 
 @pytest.mark.parametrize("coverage", [0, 1, 90, "0.9", np.nan])
@@ -42,8 +44,7 @@ def test_a_bad_coverage_is_refused(coverage):
 def test_the_width_is_the_conformal_order_statistic():
     residuals, weights = np.arange(1.0, 20) * (-1) ** np.arange(19), np.ones(19)
     assert half_width(residuals, weights, 0.9) == 18
-    with pytest.warns(UserWarning, match="at most 0.95"):
-        assert half_width(residuals, weights, 0.99) == 19
+    assert half_width(residuals, weights, 0.99) == 19
 
 
 @pytest.mark.parametrize("cls", CLASSIFIERS)
@@ -215,11 +216,32 @@ def test_folds_that_lack_a_class_do_not_spoil_the_labels(cls):
     assert model.score(inputs, labels) > 0.95
 
 
-def test_copied_rows_are_pointed_out_but_coarse_ones_are_not(recwarn):
-    ls.CoupledLSSVMClassifierCV().fit(X[:100] > 50, LABELS[:100])
-    assert not recwarn
-    with pytest.warns(UserWarning, match="40 of the 80 rows are copies"):
-        ls.CoupledLSSVMRegressorCV().fit(np.tile(X[:40], (2, 1)), np.tile(Y[:40, 0], 2))
+@pytest.mark.parametrize("cls", REGRESSORS)
+@pytest.mark.parametrize(
+    ("n_rows", "options", "coverage", "message"),
+    [
+        (20, {}, 0.9, "of 20 held-out rows"),
+        (40, {"cv": ShuffleSplit(9, test_size=0.5, random_state=0)}, 0.9, r"of 3\d held-out rows"),
+        (150, {"sample_weight": np.repeat([1000, 1], [10, 140])}, 0.9, "of 10 held-out rows"),
+        (150, {}, 0.999, "0.999 needs 999"),
+    ],
+)
+def test_intervals_that_rest_on_few_rows_say_so(cls, n_rows, options, coverage, message):
+    model = cls(cv=options.get("cv")).fit(X[:n_rows], Y[:n_rows], options.get("sample_weight"))
+    with pytest.warns(UserWarning, match=message):
+        model.predict_interval(X, coverage)
+
+
+@pytest.mark.parametrize("cls", REGRESSORS)
+@pytest.mark.parametrize("cv", [None, GroupKFold(3)])
+def test_metadata_routing_brings_groups_to_the_inner_folds(cls, cv):
+    groups = np.repeat(np.arange(30), 4)
+    inputs = X[groups] + 0.001 * np.random.default_rng(0).normal(size=(120, 4))
+    y = np.random.default_rng(1).normal(size=30)[groups]
+    with config_context(enable_metadata_routing=True):
+        model, params = cls(cv=cv, random_state=0), {"groups": groups}
+        fits = cross_validate(model, inputs, y, params=params, cv=GroupKFold(2), return_estimator=True)
+    assert min(each.held_out_residuals_.std() for each in fits["estimator"]) > 0.4
 
 
 def test_only_the_linear_member_extrapolates_and_not_to_wild_values():

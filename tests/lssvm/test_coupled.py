@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from lsmachines import CoupledLSSVMRegressor, Exponential, Gaussian, Polynomial
 from lsmachines._numeric import memory
 from lsmachines.lssvm.coupled import DenseChain, Settings, minimise_J
+from lsmachines.lssvm.solvers import factorisation
 from replication.lssvm.protocol import GRID
 
 BANK = [Polynomial(0.3, 1, 2), Gaussian(1), Exponential(2), Polynomial(0.1, 0, 3)]
@@ -77,6 +78,19 @@ def test_one_kernel_or_no_coupling_gives_classical_lssvms(n_rows, kernels):
         *alpha, bias = np.linalg.solve(bordered, np.append(y, 0))
         members.append(kernel(X_new, X) @ alpha + bias)
     np.testing.assert_allclose(model.predict(X_new), model.weights_ @ members, atol=1e-7)
+
+
+@pytest.mark.parametrize("n_outputs", [1, 3])
+def test_the_rougher_updates_for_many_rows_descend_to_the_same_limit(n_outputs, monkeypatch):
+    X, y, X_new = problem(420)
+    Y, model = np.outer(y, np.ones(n_outputs)), CoupledLSSVMRegressor(kernels=BANK, **TIGHT)
+    exact_path = model.fit(X, Y).objective_path_
+    monkeypatch.setattr(factorisation, "MANY_ROWS", 400)
+    assert_descends(model, X, Y, X_new)
+    assert not np.allclose(model.objective_path_[:4], exact_path[:4], rtol=1e-5)
+    expected, objective = dense_solve(BANK, X, y, X_new, model.weights_, 0.1, 2, 1)
+    np.testing.assert_allclose(model.predict(X_new)[:, -1], expected, atol=1e-6, rtol=0)
+    assert model.objective_path_[-1] == pytest.approx(n_outputs * objective, rel=1e-8)
 
 
 def test_the_books_updates_end_at_the_dense_solve():

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lsmachines._estimator.labels import LabelCoding, WeightedLabels, weighted_labels
 from lsmachines._estimator.training_data import PRECISIONS, TrainingData
+from lsmachines._numeric.checks import check_complete
 from lsmachines._numeric.rows import Rows
 from lsmachines._numeric.typing import Array, Floats, Indices
 
@@ -23,6 +24,7 @@ from lsmachines._numeric.typing import Array, Floats, Indices
 class Estimator(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
     n_features_in_: int
     label_coding_: LabelCoding | None = None
+    input_constants_: Floats | None = None  # a model from release 0.1.0 has none
 
     @abstractmethod
     def _outputs(self, X: Floats) -> Floats:
@@ -45,6 +47,7 @@ class Estimator(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
             setattr(self, name, value)
 
     def _validated(self, X: Any, y: Any, sample_weight: Any, reset: bool = True) -> TrainingData:
+        check_complete("y", y)
         X, y = validate_data(self, X, y, dtype=PRECISIONS, multi_output=True, reset=reset)
         return TrainingData.checked(X, y, sample_weight)
 

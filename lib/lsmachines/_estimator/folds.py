@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lsmachines._estimator.training_data import TrainingData
+from lsmachines._numeric.checks import check_complete
 from lsmachines._numeric.rows import Fold
 from lsmachines._numeric.typing import Floats, Indices
 
@@ -20,22 +21,28 @@ def stratified_folds(T: Floats, count: int) -> list[Fold]:
 
 
 def given_folds(
-    cv: Any, groups: Any, data: TrainingData, kept: Indices, is_classifier: bool
+    cv: Any, groups: Any, data: TrainingData, kept: Indices, copies: Indices, is_classifier: bool
 ) -> list[Fold] | None:
-    """The folds that `cv` and `groups` ask for, if any, numbered among the rows that are kept."""
+    """The folds that `cv` and `groups` ask for, if any, numbered among the rows that are kept.
+
+    A row in `copies` is not kept: it was merged into its original, and goes where that goes.
+    """
     from sklearn.model_selection import GroupKFold, check_cv  # slow to import
 
     X, y, _ = data
     if groups is not None and np.shape(groups) != (len(X),):
         raise ValueError(f"groups must have shape ({len(X)},), got {np.shape(groups)}.")
-    if groups is not None and any(g is None or str(g) in ("nan", "<NA>") for g in groups):
-        raise ValueError("groups has missing values.")
+    check_complete("groups", None if groups is None else list(groups))
+    position = np.full(len(X), -1)
+    position[kept] = np.arange(len(kept))
+    if (cv is None or isinstance(cv, Integral)) and len(copies):
+        # Only the caller's own splitter can depend on the rows' numbers.
+        X, y, position = (np.delete(part, copies, axis=0) for part in (X, y, position))
+        groups = None if groups is None else np.delete(np.asarray(groups), copies)
     if groups is not None and (cv is None or isinstance(cv, Integral)):
         cv = GroupKFold(min(GROUP_FOLDS, max(len(np.unique(groups)), 2)) if cv is None else cv)
     if cv is None:
         return None
-    position = np.full(len(X), -1)
-    position[kept] = np.arange(len(kept))
     folds = []
     for pair in check_cv(cv, y, classifier=is_classifier).split(X, y, groups):
         try:
@@ -48,5 +55,8 @@ def given_folds(
         if len(train) and len(test):
             folds.append(Fold(train, test))
     if not folds:
-        raise ValueError("cv gives no fold with both training and test rows of some weight.")
+        raise ValueError(
+            "cv gives no fold with both training and test rows, once copied rows and those with "
+            "no weight are left out."
+        )
     return folds

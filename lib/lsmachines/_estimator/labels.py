@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from lsmachines._numeric.checks import check_number
+from lsmachines._numeric.checks import check_complete, check_number
 from lsmachines._numeric.typing import Array, Floats
 
 # For each output, some labels and the sample weight that goes with each.
@@ -117,4 +117,5 @@ def declared_classes(classes: Any, n_outputs: int) -> list[Array]:
 def _distinct(classes: Any) -> Array:
     if not isinstance(classes, Iterable) or isinstance(classes, str) or not (labels := [*classes]):
         raise ValueError(f"classes must be a non-empty list of labels, got {classes!r}.")
+    check_complete("classes", labels)
     return np.unique(labels)

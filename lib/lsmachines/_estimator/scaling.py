@@ -1,4 +1,4 @@
-"""Standardising the input columns."""
+"""Standardising the input columns, and ignoring those that were constant in training."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,40 +11,67 @@ from lsmachines._numeric.moments import mean_and_variance, standard_deviation
 from lsmachines._numeric.rows import Rows
 from lsmachines._numeric.typing import Floats
 
+# Values that differ by no more than this fraction differ by rounding, as 0.1 + 0.2 and 0.3 do.
+ROUNDING = 1e-14
+
+
+def constant_values(X: Floats) -> Floats:
+    """Each column's one value, or NaN if it has several. A NaN in X counts as several."""
+    low, high = X.min(axis=0).astype(np.float64), X.max(axis=0).astype(np.float64)
+    return np.where(high - low <= ROUNDING * np.abs(high), X[0].astype(np.float64), np.nan)
+
 
 @dataclass(frozen=True)
 class Scaling:
-    """What is subtracted from each column, and what the column is then divided by."""
+    """What is subtracted from each column, and what the column is then divided by.
+
+    A column that was constant in training taught the model nothing, but random nodes and distances
+    would still react to a new value. So it is first put back to its entry in `constants`.
+    """
 
     mean: Floats
     scale: Floats
+    constants: Floats | None = None
 
     def __call__(self, X: Floats) -> Floats:
-        return (X - self.mean) / self.scale
+        scaled = (X - self.mean) / self.scale
+        if self.constants is not None and (fixed := ~np.isnan(self.constants)).any():
+            scaled[:, fixed] = ((self.constants - self.mean) / self.scale)[fixed]
+        return scaled
+
+    def after(self, constants: Floats) -> "Scaling":
+        """The same scaling once further rows, with these constants, have been trained on."""
+        known = np.full_like(constants, np.nan) if self.constants is None else self.constants
+        return Scaling(self.mean, self.scale, constant_values(np.array([known, constants])))
 
     @classmethod
     def of(cls, model: Any) -> "Scaling":
-        return cls(model.input_mean_, model.input_scale_)
+        return cls(model.input_mean_, model.input_scale_, model.input_constants_)
 
     def attributes(self) -> dict[str, Any]:
-        return {"input_mean_": self.mean, "input_scale_": self.scale}
+        return {
+            "input_mean_": self.mean,
+            "input_scale_": self.scale,
+            "input_constants_": self.constants,
+        }
 
 
 def choose_scaling(
-    scale: object, n_columns: int, measure: Callable[[], tuple[Floats, Floats]]
+    scale: object, constants: Floats, measure: Callable[[], tuple[Floats, Floats]]
 ) -> Scaling:
     """From an estimator's `scale`. `measure` gives the columns' means and variances, if needed."""
+    n_columns = len(constants)
     if isinstance(scale, tuple | list) and len(scale) == 2:
         mean, spread = (check_real("Each part of scale", part, ndims=(1,)) for part in scale)
         if not mean.shape == spread.shape == (n_columns,) or (spread <= 0).any():
             raise ValueError(f"scale must hold {n_columns} means and as many positive spreads.")
-        return Scaling(mean.copy(), spread.copy())
+        return Scaling(mean.copy(), spread.copy(), constants)
     if not check_flag("scale", scale):
-        return Scaling(np.zeros(n_columns), np.ones(n_columns))
+        return Scaling(np.zeros(n_columns), np.ones(n_columns), constants)
     mean, variance = measure()
-    return Scaling(mean, standard_deviation(mean, variance))
+    return Scaling(mean, standard_deviation(mean, variance), constants)
 
 
 def scaling_of(rows: Rows, scale: object) -> Scaling:
     X, _, sample_weight = rows
-    return choose_scaling(scale, X.shape[1], lambda: mean_and_variance(X, sample_weight))
+    return choose_scaling(scale, constant_values(X), lambda: mean_and_variance(X, sample_weight))

@@ -3,7 +3,7 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,31 +11,28 @@ from scipy.special import softmax
 from sklearn.base import is_classifier
 
 from lsmachines._estimator.base import Classification, Estimator, Regression
-from lsmachines._estimator.calibration import as_logits, calibrate_output, half_width
+from lsmachines._estimator.calibration import as_logits, calibrate_output, effective_size, half_width, warn_if_few
+from lsmachines._estimator.duplicates import merge_copies
 from lsmachines._estimator.folds import given_folds
 from lsmachines._estimator.training_data import output_shape
 from lsmachines._numeric.rows import Fold, HeldOut, Rows
 from lsmachines._numeric.typing import Floats
 
 
-def _warn_of_copies(X: Floats, T: Floats) -> None:
-    """Coarse columns repeat by nature, and new rows will too. Fine ones repeat by mistake."""
-    n_distinct = len({x.tobytes() + t.tobytes() for x, t in zip(X, T, strict=True)})
-    if 20 < n_distinct < 0.8 * len(X) and any(len(np.unique(x)) > n_distinct / 2 for x in X.T):
-        warnings.warn(
-            f"{len(X) - n_distinct} of the {len(X)} rows are copies of others, so held-out errors "
-            "will be too small. Drop the copies, use sample_weight, or give them the same groups.",
-            stacklevel=3,
-        )
-
-
 class SelfTuningEstimator(Estimator):
+    # With metadata routing, groups reach `fit` unasked, as they reach a group splitter.
+    __metadata_request__fit: ClassVar = {"groups": True}
+
     cv: Any
     _calibrate: Callable[[HeldOut, Rows, list[Fold] | None, tuple[int, ...]], None]
 
     @abstractmethod
     def _tune(self, rows: Rows, folds: list[Fold] | None, shape: tuple[int, ...]) -> HeldOut:
         """Choose the settings, and fit with them on all rows. `shape` is that of one output."""
+
+    def _calibrated(self, outputs: Floats) -> Floats:
+        """A regressor's outputs need no change."""
+        return outputs
 
     def fit(
         self,
@@ -54,26 +51,34 @@ class SelfTuningEstimator(Estimator):
             Weighs the fit and the held-out error. A weight of 0 removes the row.
         groups : array-like of shape (n_rows,), optional
             Rows of one group are held out together: in five folds, or as `cv` says.
+
+        Notes
+        -----
+        Copies of a row are merged into one row with their total weight, so that they are held out
+        together. Repeats that chance explains, as in a table of a few yes-or-no columns, are kept.
         """
         with self._all_or_nothing():
             data = self._validated(X, y, sample_weight)
             rows, kept = self._coded(data)
             if len(kept) < 2:
                 raise ValueError("Holding rows out needs at least 2 of them, got n_samples=1.")
-            folds = given_folds(self.cv, groups, data, kept, is_classifier(self))
-            if folds is None:
-                _warn_of_copies(rows.X, rows.T)
+            rows, originals = merge_copies(rows)
+            kept, copies = kept[originals], np.delete(kept, originals)
+            folds = given_folds(self.cv, groups, data, kept, copies, is_classifier(self))
             shape = output_shape(data.y.shape, self.label_coding_)
             self._calibrate(self._tune(rows, folds, shape), rows, folds, shape)
         return self
 
 
 class CalibratedRegression(Regression):
+    n_held_out_: float | None = None  # a model from release 0.1.0 has none
+
     def _calibrate(
         self, held: HeldOut, rows: Rows, folds: list[Fold] | None, shape: tuple[int, ...]
     ) -> None:
         self.held_out_residuals_ = (rows.T[held.test] - held.outputs).reshape(-1, *shape)
         self.held_out_weights_ = rows.sample_weight[held.test]
+        self.n_held_out_ = effective_size(np.bincount(held.test, self.held_out_weights_))
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> Floats:
         """Return bounds that hold the target for about the fraction `coverage` of new rows.
@@ -85,9 +90,15 @@ class CalibratedRegression(Regression):
         -------
         ndarray of shape (n_rows, 2), or (n_rows, n_outputs, 2) if y was 2-D
             The lower and the upper bound.
+
+        Warns
+        -----
+        UserWarning
+            If there were too few held-out rows for that coverage.
         """
         centre = self.predict(X)
         width = half_width(self.held_out_residuals_, self.held_out_weights_, coverage)
+        warn_if_few(self.n_held_out_ or effective_size(self.held_out_weights_), coverage)
         return np.stack([centre - width, centre + width], axis=-1)
 
 
@@ -111,7 +122,10 @@ class CalibratedClassification(Classification):
 
         With several outputs, their scores stand side by side.
         """
-        return super().decision_function(X) * self.logit_slope_ + self.logit_offset_
+        return self._calibrated(super().decision_function(X))
+
+    def _calibrated(self, outputs: Floats) -> Floats:
+        return outputs * self.logit_slope_ + self.logit_offset_
 
     def predict_proba(self, X: ArrayLike) -> Floats | list[Floats]:
         """Return each class's probability, calibrated on held-out rows.

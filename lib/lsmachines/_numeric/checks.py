@@ -3,9 +3,11 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.utils import check_array, check_random_state
 
 from lsmachines._numeric.typing import Floats
@@ -46,6 +48,23 @@ def check_seed(random_state: object) -> np.random.RandomState:
         raise ValueError(f"random_state is not valid: {error}") from error
 
 
+def check_complete(name: str, values: Any) -> None:
+    """Refuse None, NaT and pandas' NA, which scikit-learn trips over or turns into a label."""
+    is_plain = isinstance(values, np.ndarray) and values.dtype.kind in "biufU"
+    if values is None or is_plain or issparse(values):
+        return
+    import pandas as pd  # slow to import
+
+    # As objects, so that a NaN among strings does not become the string "nan".
+    gaps = np.atleast_1d(pd.isna(np.asarray(values, dtype=object)))
+    if gaps.any():
+        rows = np.flatnonzero(gaps.reshape(len(gaps), -1).any(axis=1))
+        raise ValueError(
+            f"{name} has missing values: {len(rows)} in all, the first at position {rows[0]}. "
+            "Drop those rows, or fill the values in."
+        )
+
+
 def check_real(name: str, value: ArrayLike, ndims: tuple[int, ...]) -> Floats:
     """Return a finite, non-empty array of floats with one of the given numbers of dimensions."""
     try:
@@ -79,6 +98,7 @@ def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
         return np.ones(n_rows)
     if isinstance(sample_weight, Real):
         sample_weight = np.full(n_rows, sample_weight)
+    check_complete("sample_weight", sample_weight)
     weights = check_real("sample_weight", sample_weight, ndims=(1,))
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight must have shape ({n_rows},), got {weights.shape}.")

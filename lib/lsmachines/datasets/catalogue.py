@@ -24,7 +24,10 @@ class Download:
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A shipped set has the SHA-256 of its uncompressed text; any other has `downloads`."""
+    """A shipped set has the SHA-256 of its uncompressed text; any other has `downloads`.
+
+    A set that was once shipped keeps that SHA-256, so that its stored trials stay valid.
+    """
 
     shape: tuple[int, int]
     summary: str
@@ -33,6 +36,7 @@ class Entry:
     is_classification: bool
     sha256: str = ""
     downloads: tuple[Download, ...] = ()
+    warning: str = ""
 
     @property
     def checksum(self) -> str:
@@ -69,9 +73,21 @@ CATALOGUE = {
         shape=(768, 8),
         summary="Diabetes among Pima women. Zeros that stand for missing values are kept.",
         credit="US National Institute of Diabetes and Digestive and Kidney Diseases",
-        terms=NO_TERMS,
+        terms="Withdrawn by its owner. Use it only to replicate published results.",
         is_classification=True,
         sha256="d579e2243fd8bff59098eafc42ac88c80c1e90785d9f53f9285732c3d3d5e591",
+        downloads=(
+            Download(
+                f"{GITHUB}/jbrownlee/Datasets/"
+                "d20fcb6402ae34e653d4513b00f39257bb37ed7f/pima-indians-diabetes.csv",
+                "6bfe5d0f379d17a0e0819b996407e3c09bf80febd4287f2ed212190dfff154af",
+            ),
+        ),
+        warning=(
+            "The Pima data set has been withdrawn at the request of its owner, the US National "
+            "Institute of Diabetes and Digestive and Kidney Diseases. It is offered only to "
+            "replicate published results: do not pass it on, or use it for new work."
+        ),
     ),
     "breast_cancer": Entry(
         shape=(683, 9),

@@ -3,6 +3,7 @@
 import bz2
 import csv
 import gzip
+import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -22,7 +23,7 @@ Table = tuple[Floats, Array, list[str]]
 def load_dataset(name: str) -> Bunch:
     """Load one of the data sets that the book uses.
 
-    Fifteen sets ship with the package. The other six are downloaded on first use, checked
+    Fourteen sets ship with the package. The other seven are downloaded on first use, checked
     against a SHA-256 and cached; a folder named by the environment variable ``LSMACHINES_DATA``
     is searched first.
 
@@ -30,8 +31,8 @@ def load_dataset(name: str) -> Bunch:
     ----------
     name : str
         Shipped: "abalone", "balance", "bodyfat", "breast_cancer", "colon", "concrete", "german",
-        "housing", "ionosphere", "mnist", "mpg", "pima", "redwine", "sonar" and "whitewine".
-        Downloaded: "australian", "dlbcl", "mg", "orl", "space" and "usps".
+        "housing", "ionosphere", "mnist", "mpg", "redwine", "sonar" and "whitewine".
+        Downloaded: "australian", "dlbcl", "mg", "orl", "pima", "space" and "usps".
 
     Returns
     -------
@@ -44,12 +45,19 @@ def load_dataset(name: str) -> Bunch:
     OSError
         If a file cannot be downloaded or has the wrong checksum.
 
+    Warns
+    -----
+    UserWarning
+        For "pima", which its owner has withdrawn.
+
     Examples
     --------
     >>> load_dataset("ionosphere").data.shape
     (351, 34)
     """
     entry = CATALOGUE[check_choice("name", name, sorted(CATALOGUE))]
+    if entry.warning:
+        warnings.warn(entry.warning, stacklevel=2)
     if entry.downloads:
         data, target, feature_names = _READERS[name](*map(fetch, entry.downloads))
     else:
@@ -87,6 +95,12 @@ def _read_australian(path: Path) -> Table:
     return table[:, :-1], table[:, -1], _numbered("A", table[:, :-1])
 
 
+def _read_pima(path: Path) -> Table:
+    table = np.loadtxt(path, delimiter=",")
+    names = ['pregnant', 'glucose', 'pressure', 'triceps', 'insulin', 'mass', 'pedigree', 'age']
+    return table[:, :-1], np.where(table[:, -1] == 1, "pos", "neg"), names
+
+
 def _read_usps(*paths: Path) -> Table:
     table = np.vstack([np.loadtxt(path) for path in paths])
     return table[:, 1:], table[:, 0], _numbered("pixel", table[:, 1:])
@@ -111,6 +125,7 @@ _READERS: dict[str, Callable[..., Table]] = {
     "dlbcl": _read_csv,
     "mg": _read_csv,
     "orl": _read_orl,
+    "pima": _read_pima,
     "space": _read_csv,
     "usps": _read_usps,
 }

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lsmachines._estimator.scaling import scaling_of
 from lsmachines._estimator.tuning import (
@@ -59,6 +60,14 @@ class BaseELMCV(SelfTuningEstimator):
         }
         return best.held_out
 
+    def hidden_activations(self, X: ArrayLike) -> Floats:
+        """Return H: the output of every hidden node, pruned or not, for each row of X.
+
+        ``H @ readout_ + intercept_`` is the model's output, before a classifier's calibration.
+        """
+        X = self._new_rows(X)
+        return Network.of(self).activations(X)
+
     def _outputs(self, X: Floats) -> Floats:
         return Network.of(self).predict(X)
 
@@ -110,9 +119,13 @@ class ELMRegressorCV(CalibratedRegression, BaseELMCV):
     hidden_weights_ : ndarray of shape (n_hidden, n_features)
     hidden_biases_ : ndarray of shape (n_hidden,)
     activation_ : str
-    input_mean_, input_scale_ : ndarray of shape (n_features,)
+    input_mean_, input_scale_, input_constants_ : ndarray of shape (n_features,)
+        The last is NaN, except for a column that was constant in training. Such a column has no
+        effect on predictions: a new value in it is replaced by that constant.
     held_out_residuals_, held_out_weights_ : ndarray
         What `predict_interval` takes its width from.
+    n_held_out_ : float
+        How many distinct rows of equal weight those residuals are worth.
 
     Notes
     -----
@@ -179,7 +192,9 @@ class ELMClassifierCV(CalibratedClassification, BaseELMCV):
     hidden_weights_ : ndarray of shape (n_hidden, n_features)
     hidden_biases_ : ndarray of shape (n_hidden,)
     activation_ : str
-    input_mean_, input_scale_ : ndarray of shape (n_features,)
+    input_mean_, input_scale_, input_constants_ : ndarray of shape (n_features,)
+        The last is NaN, except for a column that was constant in training. Such a column has no
+        effect on predictions: a new value in it is replaced by that constant.
     logit_slope_, logit_offset_ : ndarray
         Turn the least-squares outputs into the calibrated scores of `decision_function`.
 

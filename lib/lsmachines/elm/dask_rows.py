@@ -10,8 +10,9 @@ import numpy as np
 from sklearn.utils import check_X_y
 
 from lsmachines._estimator.labels import LabelCoding, WeightedLabels, weighted_labels
+from lsmachines._estimator.scaling import constant_values
 from lsmachines._estimator.training_data import PRECISIONS, TrainingData
-from lsmachines._numeric.checks import check_real
+from lsmachines._numeric.checks import check_complete, check_real
 from lsmachines._numeric.moments import Moments, mean_and_variance
 from lsmachines._numeric.typing import Array, Floats
 from lsmachines.elm.streaming import Features, RowChecksum, RowsInMemory
@@ -65,14 +66,17 @@ class DaskRows:
         self._data, self._coding, self.n_columns = data, coding, data.n_columns
 
     @cached_property
-    def _summaries(self) -> list[tuple[RowChecksum, Floats, Floats]]:
+    def _summaries(self) -> list[tuple[RowChecksum, Floats, Floats, Floats]]:
         return _not_empty(self._data.compute(self._map(_summarise)))
 
     def checksum(self) -> RowChecksum:
-        return reduce(add, (checksum for checksum, _, _ in self._summaries))
+        return reduce(add, (checksum for checksum, *_ in self._summaries))
+
+    def constants(self) -> Floats:
+        return constant_values(np.array([constants for *_, constants in self._summaries]))
 
     def mean_and_variance(self) -> tuple[Floats, Floats]:
-        checksums, means, variances = zip(*self._summaries, strict=True)
+        checksums, means, variances, _ = zip(*self._summaries, strict=True)
         block_weights = np.array([checksum.weight for checksum in checksums])
         mean, between = mean_and_variance(np.array(means), block_weights)
         return mean, between + np.average(variances, axis=0, weights=block_weights)
@@ -102,6 +106,7 @@ class _OnBlock:
         """None for a block with no weight."""
         if not np.any(sample_weight):
             return None
+        check_complete("y", y)
         X, y = check_X_y(X, y, dtype=PRECISIONS, multi_output=True)
         rows, kept = TrainingData.checked(X, y, sample_weight).coded(self._coding)
         return self._function(RowsInMemory(rows)) if len(kept) else None
@@ -118,6 +123,7 @@ def _aligned_blocks(X: Any, y: Any, sample_weight: Any) -> tuple[list[Any], tupl
     blocks = []
     for name, part in parts.items():
         if not is_dask_array(part):
+            check_complete(name, part)
             part = np.asarray(part)
             if part.ndim == 0 and name == "sample_weight":
                 part = da.full(X.shape[:1], part, chunks=X.chunks[:1])
@@ -144,8 +150,8 @@ def _count_labels(y: Array, sample_weight: Array) -> WeightedLabels | None:
     return counts
 
 
-def _summarise(block: RowsInMemory) -> tuple[RowChecksum, Floats, Floats]:
-    return block.checksum(), *block.mean_and_variance()
+def _summarise(block: RowsInMemory) -> tuple[RowChecksum, Floats, Floats, Floats]:
+    return block.checksum(), *block.mean_and_variance(), block.constants()
 
 
 def _sum(*parts: Moments | None) -> Moments | None:

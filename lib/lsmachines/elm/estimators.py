@@ -88,6 +88,14 @@ class BaseELM(Estimator):
             )
         return self
 
+    def hidden_activations(self, X: ArrayLike) -> Floats:
+        """Return H: the output of every hidden node, pruned or not, for each row of X.
+
+        ``H @ readout_ + intercept_`` is the model's output.
+        """
+        X = self._new_rows(X)
+        return Network.of(self).activations(X)
+
     def _add_batch(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> None:
         readout, earlier = self._readout_settings(), self._earlier()
         data = self._validated(X, y, sample_weight, reset=earlier is None)
@@ -187,7 +195,9 @@ class ELMRegressor(Regression, BaseELM):
     hidden_weights_ : ndarray of shape (n_hidden, n_features)
     hidden_biases_ : ndarray of shape (n_hidden,)
     activation_ : str
-    input_mean_, input_scale_ : ndarray of shape (n_features,)
+    input_mean_, input_scale_, input_constants_ : ndarray of shape (n_features,)
+        The last is NaN, except for a column that was constant in training. Such a column has no
+        effect on predictions: a new value in it is replaced by that constant.
     n_iter_ : int
 
     Notes
@@ -269,7 +279,9 @@ class ELMClassifier(Classification, BaseELM):
     hidden_weights_ : ndarray of shape (n_hidden, n_features)
     hidden_biases_ : ndarray of shape (n_hidden,)
     activation_ : str
-    input_mean_, input_scale_ : ndarray of shape (n_features,)
+    input_mean_, input_scale_, input_constants_ : ndarray of shape (n_features,)
+        The last is NaN, except for a column that was constant in training. Such a column has no
+        effect on predictions: a new value in it is replaced by that constant.
     n_iter_ : int
 
     Notes

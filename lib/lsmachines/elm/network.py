@@ -22,6 +22,9 @@ class Network(NamedTuple):
     def active_nodes(self) -> Indices:
         return np.flatnonzero(self.readout.reshape(len(self.readout), -1).any(axis=1))
 
+    def activations(self, X: Floats) -> Floats:
+        return self.layer(self.scaling(X))
+
     def predict(self, X: Floats) -> Floats:
         active = self.active_nodes
         layer, readout = self.layer.select(active), self.readout[active]

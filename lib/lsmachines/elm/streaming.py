@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from lsmachines._estimator.scaling import Scaling
+from lsmachines._estimator.scaling import Scaling, constant_values
 from lsmachines._numeric.blocks import row_blocks
 from lsmachines._numeric.compile import compiled
 from lsmachines._numeric.moments import Moments, RootMoments, mean_and_variance
@@ -53,6 +53,8 @@ class RowSource(Protocol):
 
     def checksum(self) -> RowChecksum: ...
 
+    def constants(self) -> Floats: ...
+
     def mean_and_variance(self) -> tuple[Floats, Floats]: ...
 
     def moments(self, features: Features) -> Moments: ...
@@ -73,6 +75,9 @@ class RowsInMemory(NamedTuple):
             values = np.ascontiguousarray(np.column_stack(self.rows.take(block)) + 0.0)
             digest += int(_sum_of_hashes(values.view(np.uint64)))
         return RowChecksum(len(self.rows.X), float(self.rows.sample_weight.sum()), digest % 2**64)
+
+    def constants(self) -> Floats:
+        return constant_values(self.rows.X)
 
     def mean_and_variance(self) -> tuple[Floats, Floats]:
         return mean_and_variance(self.rows.X, self.rows.sample_weight)

@@ -125,7 +125,7 @@ def fit_rows(
     if earlier is not None and earlier.history.rows.digest == checksum.digest:
         scaling, known, start = earlier.network.scaling, earlier.history.moments, earlier.network
     else:
-        scaling = choose_scaling(hidden.scale, source.n_columns, source.mean_and_variance)
+        scaling = choose_scaling(hidden.scale, source.constants(), source.mean_and_variance)
         known, start = None, None
     features = Features(layer, scaling, readout.kind_of_moments(layer, checksum))
     history = History(checksum, hidden.digest)
@@ -146,11 +146,14 @@ def add_batch(
     checksum, known = batch.checksum(), None
     if earlier is None:
         layer = hidden.draw(batch.n_columns)
-        scaling = choose_scaling(hidden.scale, batch.n_columns, batch.mean_and_variance)
+        scaling = choose_scaling(hidden.scale, batch.constants(), batch.mean_and_variance)
     else:
         (scaling, layer, *_), known = earlier.network, earlier.history.moments
         if (hidden.n_hidden, hidden.digest) != (layer.n_nodes, earlier.history.layer_digest):
             raise ValueError(f"n_hidden, {LAYER_SETTINGS} cannot change between batches.")
+        # Without the earlier sums, the readout will have seen only this batch.
+        constants = batch.constants()
+        scaling = replace(scaling, constants=constants) if known is None else scaling.after(constants)
     kind = readout.kind_of_moments(layer, checksum) if known is None else type(known)
     features = Features(layer, scaling, kind)
     moments = _sum_rows(batch, features)
@@ -227,7 +230,7 @@ def _solve_moments(
             coef = np.zeros((n_outputs, n_nodes))
             coef[:, : start.layer.n_nodes] = (start.readout.reshape(-1, n_outputs) / units).T
         design = design_of(moments, n_outputs, units, readout.fit_intercept)
-        solutions = solver.on_design(design, coef)
+        solutions = solver.on_sums(design, moments.weight, coef)
     mean = moments.mean * readout.fit_intercept
     return _with_intercept(solver.summarise(solutions, units), mean, features, history)
 

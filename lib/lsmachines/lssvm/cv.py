@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 
 from lsmachines._estimator.scaling import Scaling, scaling_of
@@ -17,7 +18,7 @@ from lsmachines._numeric.moments import mean_and_variance, standard_deviation
 from lsmachines._numeric.rows import Fold, HeldOut, Rows
 from lsmachines._numeric.typing import Floats
 from lsmachines.lssvm.ensemble import Ensemble
-from lsmachines.lssvm.kernels import Kernel, check_bank
+from lsmachines.lssvm.user_kernels import KernelFunction, check_bank
 from lsmachines.lssvm.solvers.nystroem import choose_landmarks
 from lsmachines.lssvm.tuning.column_weights import rank_knots, with_views
 from lsmachines.lssvm.tuning.selection import Selection
@@ -27,7 +28,7 @@ class BaseCoupledLSSVMCV(SelfTuningEstimator):
     def __init__(
         self,
         *,
-        kernels: Sequence[Kernel] | None = None,
+        kernels: Sequence[KernelFunction] | None = None,
         cv: Any = None,
         n_landmarks: int | None = None,
         scale: Any = True,
@@ -42,8 +43,8 @@ class BaseCoupledLSSVMCV(SelfTuningEstimator):
         self.random_state = random_state
 
     def _tune(self, rows: Rows, folds: list[Fold] | None, shape: tuple[int, ...]) -> HeldOut:
-        kernels = None if self.kernels is None else check_bank(self.kernels)
         generator, scaling = check_seed(self.random_state), scaling_of(rows, self.scale)
+        kernels = None if self.kernels is None else check_bank(self.kernels, scaling(rows.X))
         self._set_fitted(scaling.attributes())
         self.rank_knots_ = rank_knots(scaling(rows.X)) if kernels is None else None
         # Every output has an equal say in the choices, whatever its units.
@@ -58,6 +59,20 @@ class BaseCoupledLSSVMCV(SelfTuningEstimator):
         self.coupling_, self.feature_importances_ = tuned.coupling, tuned.importances
         self.objective_path_, self.n_iter_ = tuned.objective_path, len(tuned.objective_path)
         return tuned.held_out._replace(outputs=tuned.held_out.outputs * units)
+
+    def predict_members(self, X: ArrayLike) -> Floats:
+        """Return each member's output, before blending.
+
+        Weighted by `weights_`, they sum to what `predict` returns, or for a classifier to what
+        `decision_function` returns. A member with no weight was never fitted, so its row is a
+        constant that means nothing.
+
+        Returns
+        -------
+        ndarray of shape (n_kernels, n_rows) or (n_kernels, n_rows, n_columns of T)
+        """
+        X = self._new_rows(X)
+        return self._calibrated(Ensemble.of(self).predict_members(X, self._kernel_inputs))
 
     def _kernel_inputs(self, X: Floats) -> Floats:
         X = Scaling.of(self)(X)
@@ -79,9 +94,12 @@ class CoupledLSSVMRegressorCV(CalibratedRegression, BaseCoupledLSSVMCV):
 
     Parameters
     ----------
-    kernels : list of Polynomial, Exponential or Gaussian, optional
+    kernels : list of kernels, optional
         By default, ten kernels on the columns and on their ranks. Six of them weigh each column by
         how much the target depends on it.
+        A kernel is a `Polynomial`, `Exponential`, `Gaussian` or `Matern`, or any callable k(X, Y)
+        that returns the matrix of its values, such as scikit-learn's Gaussian-process kernels. It
+        sees the scaled inputs, and must be symmetric and positive semidefinite.
     cv : int, splitter or iterable of (train, test), optional
         Which rows are held out. By default, one row at a time. That leaks between rows that
         belong together, so give grouped rows `groups` in `fit`, and time-ordered rows a
@@ -109,7 +127,11 @@ class CoupledLSSVMRegressorCV(CalibratedRegression, BaseCoupledLSSVMCV):
         The learnt column weights as shares of 1; equal if `kernels` is given.
     held_out_residuals_, held_out_weights_ : ndarray
         What `predict_interval` takes its width from.
-    centres_, dual_coef_, member_intercepts_, input_mean_, input_scale_, objective_path_, n_iter_
+    n_held_out_ : float
+        How many distinct rows of equal weight those residuals are worth.
+    centres_, dual_coef_, member_intercepts_, objective_path_, n_iter_
+        As in :class:`CoupledLSSVMRegressor`.
+    input_mean_, input_scale_, input_constants_
         As in :class:`CoupledLSSVMRegressor`.
 
     Notes
@@ -140,9 +162,12 @@ class CoupledLSSVMClassifierCV(CalibratedClassification, BaseCoupledLSSVMCV):
 
     Parameters
     ----------
-    kernels : list of Polynomial, Exponential or Gaussian, optional
+    kernels : list of kernels, optional
         By default, ten kernels on the columns and on their ranks. Six of them weigh each column by
         how much the target depends on it.
+        A kernel is a `Polynomial`, `Exponential`, `Gaussian` or `Matern`, or any callable k(X, Y)
+        that returns the matrix of its values, such as scikit-learn's Gaussian-process kernels. It
+        sees the scaled inputs, and must be symmetric and positive semidefinite.
     cv : int, splitter or iterable of (train, test), optional
         Which rows are held out. By default, one row at a time. That leaks between rows that
         belong together, so give grouped rows `groups` in `fit`, and time-ordered rows a
@@ -173,7 +198,9 @@ class CoupledLSSVMClassifierCV(CalibratedClassification, BaseCoupledLSSVMCV):
     logit_slope_, logit_offset_ : ndarray
         Turn the least-squares outputs into the calibrated scores of `decision_function`.
     classes_ : ndarray, or a list of them if y has several columns
-    centres_, dual_coef_, member_intercepts_, input_mean_, input_scale_, objective_path_, n_iter_
+    centres_, dual_coef_, member_intercepts_, objective_path_, n_iter_
+        As in :class:`CoupledLSSVMRegressor`.
+    input_mean_, input_scale_, input_constants_
         As in :class:`CoupledLSSVMRegressor`.
 
     Notes
@@ -192,7 +219,7 @@ class CoupledLSSVMClassifierCV(CalibratedClassification, BaseCoupledLSSVMCV):
     def __init__(
         self,
         *,
-        kernels: Sequence[Kernel] | None = None,
+        kernels: Sequence[KernelFunction] | None = None,
         cv: Any = None,
         n_landmarks: int | None = None,
         scale: Any = True,

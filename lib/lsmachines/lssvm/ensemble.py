@@ -9,6 +9,7 @@ from lsmachines._numeric.blocks import row_blocks
 from lsmachines._numeric.typing import Floats
 from lsmachines.lssvm.geometry import Geometry
 from lsmachines.lssvm.kernels import Kernel
+from lsmachines.lssvm.user_kernels import as_given, as_kernel
 
 
 class Ensemble(NamedTuple):
@@ -35,17 +36,21 @@ class Ensemble(NamedTuple):
                 result[rows] += kernel.evaluate(geometry) @ alpha
         return result
 
+    def predict_members(self, X: Floats, prepare: Callable[[Floats], Floats]) -> Floats:
+        alone = (self._replace(w=w) for w in np.eye(len(self.w)))
+        return np.array([member.predict(X, prepare) for member in alone])
+
     def times(self, units: Floats) -> "Ensemble":
         return self._replace(alpha=self.alpha * units, b=self.b * units)
 
     @classmethod
     def of(cls, model: Any) -> "Ensemble":
         alpha, b = model.dual_coef_, model.member_intercepts_
-        return cls(model.kernels_, model.centres_, alpha, b, model.weights_)
+        return cls([*map(as_kernel, model.kernels_)], model.centres_, alpha, b, model.weights_)
 
     def attributes(self, output_shape: tuple[int, ...]) -> dict[str, Any]:
         return {
-            "kernels_": self.kernels,
+            "kernels_": [*map(as_given, self.kernels)],
             "centres_": self.centres,
             "dual_coef_": self.alpha.reshape(*self.alpha.shape[:2], *output_shape),
             "member_intercepts_": self.b.reshape(len(self.b), *output_shape),

@@ -12,7 +12,7 @@ from lsmachines._numeric.checks import check_count, check_number
 from lsmachines._numeric.typing import Floats
 from lsmachines.lssvm.coupled import MAX_ITER, TOL, Settings
 from lsmachines.lssvm.ensemble import Ensemble
-from lsmachines.lssvm.kernels import Kernel, check_bank
+from lsmachines.lssvm.user_kernels import KernelFunction, check_bank
 from lsmachines.lssvm.solvers.fast import solve_coupled
 from lsmachines.lssvm.solvers.nystroem import choose_landmarks
 from lsmachines.lssvm.tuning.bank import default_bank
@@ -22,7 +22,7 @@ class BaseCoupledLSSVM(Estimator):
     def __init__(
         self,
         *,
-        kernels: Sequence[Kernel] | None = None,
+        kernels: Sequence[KernelFunction] | None = None,
         lam: float = 0.1,
         r: float = 2,
         coupling: float = 1.0,
@@ -66,7 +66,7 @@ class BaseCoupledLSSVM(Estimator):
             rows, _ = self._coded(data)
             scaling = scaling_of(rows, self.scale)
             rows = rows._replace(X=scaling(rows.X))
-            kernels = default_bank(rows) if self.kernels is None else check_bank(self.kernels)
+            kernels = default_bank(rows) if self.kernels is None else check_bank(self.kernels, rows.X)
             landmarks = choose_landmarks(rows.X, self.n_landmarks, self.random_state)
             ensemble, path = solve_coupled(kernels, rows, settings, landmarks, self.verbose)
 
@@ -74,6 +74,19 @@ class BaseCoupledLSSVM(Estimator):
             self._set_fitted(scaling.attributes() | ensemble.attributes(shape))
             self.objective_path_, self.n_iter_ = path, len(path)
         return self
+
+    def predict_members(self, X: ArrayLike) -> Floats:
+        """Return each member's output, before blending.
+
+        Weighted by `weights_`, they sum to what `predict` returns, or for a classifier to what
+        `decision_function` returns.
+
+        Returns
+        -------
+        ndarray of shape (n_kernels, n_rows) or (n_kernels, n_rows, n_columns of T)
+        """
+        X = self._new_rows(X)
+        return Ensemble.of(self).predict_members(X, Scaling.of(self))
 
     def _outputs(self, X: Floats) -> Floats:
         return Ensemble.of(self).predict(X, Scaling.of(self))
@@ -90,8 +103,11 @@ class CoupledLSSVMRegressor(Regression, BaseCoupledLSSVM):
 
     Parameters
     ----------
-    kernels : list of Polynomial, Exponential or Gaussian, optional
+    kernels : list of kernels, optional
         The members, in the order of their chain. By default, six kernels sized from the data.
+        A kernel is a `Polynomial`, `Exponential`, `Gaussian` or `Matern`, or any callable k(X, Y)
+        that returns the matrix of its values, such as scikit-learn's Gaussian-process kernels. It
+        sees the scaled inputs, and must be symmetric and positive semidefinite.
     lam : float, default=0.1
         The ridge, against a summed loss.
     r : float, default=2
@@ -124,7 +140,9 @@ class CoupledLSSVMRegressor(Regression, BaseCoupledLSSVM):
         The scaled training rows that some member uses.
     dual_coef_ : ndarray of shape (n_kernels, n_centres) or (n_kernels, n_centres, n_columns of T)
     member_intercepts_ : ndarray of shape (n_kernels,) or (n_kernels, n_columns of T)
-    input_mean_, input_scale_ : ndarray of shape (n_features,)
+    input_mean_, input_scale_, input_constants_ : ndarray of shape (n_features,)
+        The last is NaN, except for a column that was constant in training. Such a column has no
+        effect on predictions: a new value in it is replaced by that constant.
 
     Notes
     -----
@@ -152,8 +170,11 @@ class CoupledLSSVMClassifier(Classification, BaseCoupledLSSVM):
 
     Parameters
     ----------
-    kernels : list of Polynomial, Exponential or Gaussian, optional
+    kernels : list of kernels, optional
         The members, in the order of their chain. By default, six kernels sized from the data.
+        A kernel is a `Polynomial`, `Exponential`, `Gaussian` or `Matern`, or any callable k(X, Y)
+        that returns the matrix of its values, such as scikit-learn's Gaussian-process kernels. It
+        sees the scaled inputs, and must be symmetric and positive semidefinite.
     lam : float, default=0.1
         The ridge, against a summed loss.
     r : float, default=2
@@ -189,7 +210,9 @@ class CoupledLSSVMClassifier(Classification, BaseCoupledLSSVM):
         The scaled training rows that some member uses.
     dual_coef_ : ndarray of shape (n_kernels, n_centres) or (n_kernels, n_centres, n_columns of T)
     member_intercepts_ : ndarray of shape (n_kernels,) or (n_kernels, n_columns of T)
-    input_mean_, input_scale_ : ndarray of shape (n_features,)
+    input_mean_, input_scale_, input_constants_ : ndarray of shape (n_features,)
+        The last is NaN, except for a column that was constant in training. Such a column has no
+        effect on predictions: a new value in it is replaced by that constant.
 
     Notes
     -----
@@ -208,7 +231,7 @@ class CoupledLSSVMClassifier(Classification, BaseCoupledLSSVM):
     def __init__(
         self,
         *,
-        kernels: Sequence[Kernel] | None = None,
+        kernels: Sequence[KernelFunction] | None = None,
         lam: float = 0.1,
         r: float = 2,
         coupling: float = 1.0,

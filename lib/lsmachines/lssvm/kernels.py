@@ -1,4 +1,4 @@
-"""The three kernels."""
+"""The library's kernels: the paper's three, and Matérn's."""
 
 import math
 import reprlib
@@ -185,11 +185,40 @@ class Gaussian(Kernel):
         return np.exp(values, out=values)
 
 
-def check_bank(kernels: object) -> list[Kernel]:
-    bank = list(kernels) if isinstance(kernels, list | tuple | np.ndarray) else []
-    if not bank or not all(isinstance(kernel, Kernel) for kernel in bank):
-        raise ValueError(
-            "kernels must be None or a non-empty list of Polynomial, Exponential and Gaussian "
-            f"objects, got {kernels!r}."
-        )
-    return bank
+@dataclass(frozen=True, repr=False)
+class Matern(Kernel):
+    """The Matérn kernel, which lies between the exponential kernel and the Gaussian in smoothness.
+
+    With s = √(2·nu)·‖x − x′‖/length, it is exp(−s) times 1, 1 + s or 1 + s + s²/3, for the three
+    values of `nu`.
+
+    Parameters
+    ----------
+    length : float
+        The length scale, positive.
+    nu : {0.5, 1.5, 2.5}, default=1.5
+        The fitted function has no derivative, one derivative or two.
+    column_weights : array-like of shape (n_features,), optional
+        Non-negative factors by which the columns are multiplied first.
+
+    Examples
+    --------
+    >>> Matern(length=3**0.5)([[0.0]], [[1.0]]).round(4)
+    array([[0.7358]])
+    """
+
+    length: float
+    nu: float = 1.5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "length", check_number("length", self.length, strict=True))
+        object.__setattr__(self, "nu", check_number("nu", self.nu))
+        if self.nu not in (0.5, 1.5, 2.5):
+            raise ValueError(f"nu must be 0.5, 1.5 or 2.5, got {self.nu!r}.")
+
+    def _values(self, geometry: Geometry) -> Floats:
+        s = np.sqrt(2 * self.nu * geometry.squared_distances) / self.length
+        s = np.minimum(s, 1e3)  # exp(−s) is 0 by then, and s² must not overflow
+        polynomial = 1.0 if self.nu == 0.5 else 1 + s if self.nu == 1.5 else 1 + s + s**2 / 3
+        return polynomial * np.exp(-s)

@@ -13,7 +13,7 @@ from lsmachines.elm.training import History, LayerSettings
 from lsmachines.lssvm.cv import CoupledLSSVMClassifierCV, CoupledLSSVMRegressorCV
 from lsmachines.lssvm.estimators import CoupledLSSVMClassifier, CoupledLSSVMRegressor
 
-_INPUTS = ("n_features_in_", "input_mean_", "input_scale_")
+_INPUTS = ("n_features_in_", "input_mean_", "input_scale_", "input_constants_")
 _NETWORK = (
     *_INPUTS, "hidden_weights_", "hidden_biases_", "activation_", "readout_", "intercept_",
     "n_active_", "objective_", "lower_bound_",
@@ -24,8 +24,10 @@ _EXPANSION = (
 )  # fmt: skip
 _PATH = ("weight_scale_", "gamma_", "eps_", "path_", "best_index_")
 _SELECTION = ("rank_knots_", "ridges_", "member_errors_", "coupling_", "feature_importances_")
-_INTERVALS = ("held_out_residuals_", "held_out_weights_")
+_INTERVALS = ("held_out_residuals_", "held_out_weights_", "n_held_out_")
 _LOGITS = ("logit_slope_", "logit_offset_")
+# Format 1 lacks these. The estimators take None to mean that they are not known.
+_SINCE_FORMAT_2 = ("input_constants_", "n_held_out_")
 
 FIELDS: dict[type, tuple[str, ...]] = {
     ELMRegressor: (*_NETWORK, "n_iter_"),
@@ -53,7 +55,7 @@ def state_of(model: Any) -> dict[str, Any]:
 
 def restore(model: Any, state: dict[str, Any]) -> Any:
     for name in FIELDS[type(model)]:
-        setattr(model, name, state[name])
+        setattr(model, name, state.get(name) if name in _SINCE_FORMAT_2 else state[name])
     if "feature_names_in_" in state:
         model.feature_names_in_ = state["feature_names_in_"]
     if isinstance(model, Classification):

@@ -31,6 +31,8 @@ class Design:
         self.n_outputs, self.n_nodes = self.linear.shape
         # The least ridge that outweighs the rounding errors of a Gram matrix.
         self.damping = max(1e-14 * float(squared_norms.sum()), 1e-100)
+        # A Cholesky factor errs by a fraction of each node's own size, so a small node needs less.
+        self.node_damping = np.clip(1e-13 * self.n_nodes * squared_norms, 1e-100, self.damping)
         self._factors: dict[float, Cholesky] = {}
 
     def gram(self, nodes: Indices) -> Floats:

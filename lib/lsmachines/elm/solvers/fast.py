@@ -13,7 +13,7 @@ from lsmachines.elm.solvers import admm
 from lsmachines.elm.solvers.closed_form import least_squares_bounds
 from lsmachines.elm.solvers.design import Design
 from lsmachines.elm.solvers.newton import OutputProblem, Point, polish
-from lsmachines.elm.solvers.solution import Solution, relative
+from lsmachines.elm.solvers.solution import Solution
 from lsmachines.elm.solvers.support_search import pivot_to_minimum, tabu_search
 from lsmachines.elm.solvers.tableau import build_tableau
 from lsmachines.elm.solvers.thinning import thin
@@ -33,27 +33,36 @@ THREADED_SIZE = 4000
 
 
 def solve_fast(
-    design: Design, penalty: Penalty, tol: float, max_iter: int, start: Floats | None = None
+    design: Design, penalty: Penalty, tol: float, max_iter: int, start: Floats | None = None, hint: Floats | None = None
 ) -> list[Solution]:
     """Solve every output of a problem with a > 0.
 
-    `start` is a nearby problem's answer. It is used only for large supports: on small ones it
-    would save little, and could lead to another local minimum than a fresh fit finds.
+    The search begins at `start` if that is given, and ADMM then serves only for the lower bound.
+    `hint` is a nearby problem's answer, for ADMM to begin at. It is used only for large supports: on
+    small ones it would save little, and could lead to another local minimum than a fresh fit finds.
     """
-    if start is not None and np.count_nonzero(start, axis=1).min() <= LARGE_SUPPORT:
-        start = None
+    if hint is not None and np.count_nonzero(hint, axis=1).min() <= LARGE_SUPPORT:
+        hint = None
     n_threads = available_threads() if design.n_nodes * design.n_outputs >= THREADED_SIZE else 1
-    n_admm_steps = min(admm.N_STEPS if start is None else admm.N_WARM_STEPS, max_iter)
+    n_admm_steps = min(admm.N_STEPS if hint is None else admm.N_WARM_STEPS, max_iter)
 
     def relax(outputs: Indices) -> admm.ADMM:
-        state = admm.ADMM(design, outputs, penalty, None if start is None else start[outputs])
+        state = admm.ADMM(design, outputs, penalty, None if hint is None else hint[outputs])
         state.run(n_admm_steps)
         return state
 
     def finish(task: tuple[admm.ADMM, int]) -> Solution:
         state, row = task
         problem = OutputProblem(design, state.outputs[row], penalty)
-        return _finish(problem, state, row, tol, n_admm_steps, max_iter)
+        bound = lower_bound(design.residual(problem.output, state.x[row]), penalty)
+        if start is None:
+            point, n_moves = _from_admm(problem, state, row, bound, max_iter - n_admm_steps)
+            n_iter = n_admm_steps + n_moves
+        else:
+            point, n_iter = _from_start(problem, start[problem.output], bound, max_iter)
+        point, n_steps = polish(problem, point, tol, max_iter - n_iter)
+        bound = max(bound, lower_bound(point.residual, penalty))
+        return Solution(point.coef, point.objective, bound, n_iter + n_steps, point.violation)
 
     batches = np.array_split(np.arange(design.n_outputs), min(n_threads, design.n_outputs))
     is_one_and_large = (
@@ -70,31 +79,36 @@ def solve_fast(
     return solutions
 
 
-def _finish(
-    problem: OutputProblem, state: admm.ADMM, row: int, tol: float, n_iter: int, max_iter: int
-) -> Solution:
+def _from_admm(
+    problem: OutputProblem, state: admm.ADMM, row: int, bound: float, max_moves: int
+) -> tuple[Point, int]:
+    """A point for Newton's method to finish, and the moves that it took to choose its support."""
     design, output, penalty = problem
-    bound = lower_bound(design.residual(output, state.x[row]), penalty)
-    # z is sparse but fits badly, so its own correlations say less than ADMM's multiplier does.
-    start, priority = state.z[row], state.u[row]
+    z, is_half = state.z[row], not penalty.is_convex
     # With enough ridge, Newton steps alone settle an ℓ1 support, many nodes at a time.
-    ridge_suffices = penalty.is_convex and penalty.b >= 0.05 * state.rho[row]
-    is_certified = (
-        not penalty.is_convex and _gap(problem, state.x[row], start, bound) < NEGLIGIBLE_GAP
-    )
-    if not penalty.is_convex and not design.is_wide and np.count_nonzero(start) > LARGE_SUPPORT:
-        point = problem.at(thin(problem, start))
-    elif ridge_suffices or is_certified:
-        point = problem.at(start)
+    if not is_half and penalty.b >= 0.05 * state.rho[row]:
+        return problem.at(z), 0
+    if is_half and not design.is_wide and np.count_nonzero(z) > LARGE_SUPPORT:
+        point, n_moves = problem.at(thin(problem, z)), 0
+    elif is_half and _gap(problem, state.x[row], z, bound) < NEGLIGIBLE_GAP:
+        point, n_moves = problem.at(z), 0
     else:
-        point, moves = _search(problem, start, priority, bound, max_iter - n_iter)
-        n_iter += moves
-    if point.objective > design.sum_of_squares[output] / 2 and not ridge_suffices:
+        # z is sparse but fits badly, so its own correlations say less than ADMM's multiplier does.
+        point, n_moves = _search(problem, z, state.u[row], bound, max_moves)
+    if point.objective > design.sum_of_squares[output] / 2:
         point = problem.at(np.zeros(design.n_nodes))
-    point, steps = polish(problem, point, tol, max_iter - n_iter)
-    bound = max(bound, lower_bound(point.residual, penalty))
-    violation = relative(point.violation, design.linear[output])
-    return Solution(point.coef, point.objective, bound, n_iter + steps, violation)
+    return point, n_moves
+
+
+def _from_start(
+    problem: OutputProblem, start: Floats, bound: float, max_moves: int
+) -> tuple[Point, int]:
+    """The same from the caller's coefficients. It is never worse than they are."""
+    given = problem.at(start.copy())
+    if np.count_nonzero(start) > LARGE_SUPPORT:
+        return given, 0
+    found, n_moves = _search(problem, start, given.correlation, bound, max_moves)
+    return min(given, found, key=lambda point: point.objective), n_moves
 
 
 def _gap(problem: OutputProblem, x: Floats, z: Floats, bound: float) -> float:

@@ -9,12 +9,12 @@ from lsmachines._numeric.typing import Floats, Indices
 from lsmachines.elm.certificate import DualVector
 from lsmachines.elm.objective import Penalty
 from lsmachines.elm.solvers.design import Design
-from lsmachines.elm.solvers.solution import largest_violation
+from lsmachines.elm.solvers.solution import gradient_scale, largest_violation
 from lsmachines.elm.sparsity import best_coordinate, entry_threshold
 
 
 class Point(NamedTuple):
-    """β with its residual T − Hβ, its objective, and its violation of stationarity."""
+    """β with its residual T − Hβ, its objective, and its relative violation of stationarity."""
 
     coef: Floats
     residual: DualVector
@@ -41,8 +41,11 @@ class OutputProblem(NamedTuple):
     def at(self, coef: Floats) -> Point:
         design, output, g = self
         residual = design.residual(output, coef)
-        violation = largest_violation(coef, residual.dot_nodes, design.squared_norms, *g)
-        return Point(coef, residual, residual.dot_itself / 2 + float(g(coef).sum()), violation)
+        objective = residual.dot_itself / 2 + float(g(coef).sum())
+        norms, linear = design.squared_norms, design.linear[output]
+        scale = gradient_scale(linear, norms + 2 * g.b, objective, design.sum_of_squares[output])
+        violation = largest_violation(coef, residual.dot_nodes, norms, scale, *g)
+        return Point(coef, residual, objective, violation)
 
 
 def polish(problem: OutputProblem, point: Point, tol: float, max_steps: int) -> tuple[Point, int]:
@@ -54,7 +57,7 @@ def polish(problem: OutputProblem, point: Point, tol: float, max_steps: int) -> 
         slope = a / np.sqrt(np.abs(point.coef).max()) if is_half and point.coef.any() else a
         misplaced = _misplaced(problem, point)
         must_jump = is_half and len(misplaced) > 0
-        if point.violation <= tol * min(gradient_size, slope) and not must_jump:
+        if point.violation <= tol * slope / max(gradient_size, slope) and not must_jump:
             return point, step
         candidate = None if must_jump else _newton_step(problem, point, misplaced)
         if candidate is None or not candidate.improves_on(point):
@@ -84,7 +87,7 @@ def _newton_step(problem: OutputProblem, point: Point, entering: Indices) -> Poi
     while len(nodes := np.flatnonzero(signs)):
         x = coef[nodes]
         slope = np.where(x == 0, penalty.a * signs[nodes], penalty.slope(x))
-        curvature = penalty.curvature(x) + max(design.damping - 2 * penalty.b, 0)
+        curvature = penalty.curvature(x) + np.maximum(design.node_damping[nodes] - 2 * penalty.b, 0)
         step = design.newton_step(nodes, curvature, correlation[nodes] - slope)
         if step is None:
             return None
@@ -102,7 +105,7 @@ def _majorisation_step(problem: OutputProblem, point: Point) -> Point:
     design, _, penalty = problem
     while len(nodes := np.flatnonzero(point.coef)):
         coef, x = point.coef.copy(), point.coef[nodes]
-        curvature = np.full(len(nodes), max(2 * penalty.b, design.damping))
+        curvature = np.maximum(2 * penalty.b, design.node_damping[nodes])
         step = design.newton_step(nodes, curvature, point.correlation[nodes] - penalty.slope(x))
         if step is None:
             break

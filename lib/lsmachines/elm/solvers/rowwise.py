@@ -17,7 +17,7 @@ from lsmachines.elm.objective import Penalty
 from lsmachines.elm.solvers import admm
 from lsmachines.elm.solvers.closed_form import least_squares_bounds
 from lsmachines.elm.solvers.design import Design
-from lsmachines.elm.solvers.solution import Solution
+from lsmachines.elm.solvers.solution import Solution, gradient_scale
 from lsmachines.elm.sparsity import best_coordinate
 from lsmachines.elm.threshold import threshold
 
@@ -31,23 +31,24 @@ class RowSearch:
 
     def __init__(self, design: Design) -> None:
         self._gram, self._linear = design.gram(np.arange(design.n_nodes)), design.linear.T
-        self._damping, self._size = design.damping, norms(self._linear).max()
+        self._damping, self._sum_of_squares = design.node_damping, design.sum_of_squares.sum()
+        self._size = norms(self._linear).max()
 
     def largest_penalty(self, b: float) -> float:
         """The a above which no single node lowers the objective from β = 0."""
-        curvature = self._gram.diagonal() + max(2 * b, self._damping)
+        curvature = self._gram.diagonal() + np.maximum(2 * b, self._damping)
         return float(np.max((norms(self._linear) / threshold(1.0)) ** 1.5 / np.sqrt(curvature)))
 
     def descend(
         self, start: Floats, penalty: Penalty, tol: float, max_iter: int, max_active: int
     ) -> tuple[Floats, int, float]:
         """Return β, of shape (nodes, outputs), the steps taken and the relative violation."""
-        a, ridge = penalty.a, max(2 * penalty.b, self._damping)
+        a, ridge = penalty.a, np.maximum(2 * penalty.b, self._damping)
         nodes = np.flatnonzero(norms(start))
         radii, previous, step = norms(start[nodes]), None, 0
         while step < max_iter:
             step += 1
-            system = add_to_diagonal(self._gram[np.ix_(nodes, nodes)], ridge)
+            system = add_to_diagonal(self._gram[np.ix_(nodes, nodes)], ridge[nodes])
             linear, curvature = self._linear[nodes], _parabola_curvature(radii, a)
             root = Cholesky(add_to_diagonal(system.copy(), curvature)).inverse_root()
             inverse = root.T @ root
@@ -70,20 +71,24 @@ class RowSearch:
                 coef = _newton(system, linear, inverse, previous, coef, a)
             result, radii, previous = (nodes, coef), norms(coef), coef
             gradient = linear - system @ coef - _parabola_curvature(radii, a)[:, None] * coef
-            violation = norms(gradient).max(initial=0.0) / max(self._size, 1e-300)
-            if violation <= tol and self._is_settled(gradient, radii, a):
+            scale = self._scale(nodes, system, coef, a, ridge)
+            violation = float((norms(gradient) / scale).max(initial=0.0))
+            # The penalty's slope can be far below the gradient's size, which `tol` refers to.
+            allowed = np.maximum(1e-2 * a / np.sqrt(radii), 1e-10 * scale)
+            if violation <= tol and (norms(gradient) <= allowed).all():
                 break
         answer = np.zeros_like(start)
         answer[result[0]] = result[1]
         return answer, step, violation
 
-    def _is_settled(self, gradient: Floats, radii: Floats, a: float) -> bool:
-        """The penalty's slope can be far below the gradient's size, which `tol` refers to."""
-        allowed = np.maximum(1e-2 * a / np.sqrt(radii), 1e-10 * self._size)
-        return bool((norms(gradient) <= allowed).all())
+    def _scale(self, nodes: Indices, system: Floats, coef: Floats, a: float, ridge: Floats) -> Floats:
+        smooth = self._sum_of_squares / 2 + np.vdot(coef, system @ coef / 2 - self._linear[nodes])
+        objective = max(smooth, 0.0) + a * np.sqrt(norms(coef)).sum()
+        L = self._gram.diagonal()[nodes] + ridge[nodes]
+        return gradient_scale(self._size, L, objective, self._sum_of_squares)
 
     def _entrants(
-        self, nodes: Indices, root: Floats, coef: Floats, a: float, ridge: float, max_active: int
+        self, nodes: Indices, root: Floats, coef: Floats, a: float, ridge: Floats, max_active: int
     ) -> tuple[list[int], list[float]]:
         """Add the best node while one lowers the bound, allowing for how the others adjust."""
         room = min(min(max_active, len(self._gram)) - len(nodes), 4 + len(nodes) // 4)
@@ -132,12 +137,12 @@ def _survivors(inverse: Floats, coef: Floats, radii: Floats, a: float) -> np.nda
 
 @compiled
 def _best_entry(
-    correlations: Floats, curvatures: Floats, a: float, floor: float
+    correlations: Floats, curvatures: Floats, a: float, floor: Floats
 ) -> tuple[int, float]:
     best_node, best_radius, best_gain = -1, 0.0, 0.0
     for node in range(len(correlations)):
         v, L = correlations[node], curvatures[node]
-        if floor / 2 < L:
+        if floor[node] / 2 < L:
             radius = best_coordinate(v, L, a, 0.5)
             gain = v * radius - L * radius**2 / 2 - 1.001 * a * np.sqrt(radius)
             if gain > best_gain:
@@ -188,13 +193,14 @@ def relax_rows(design: Design, penalty: Penalty) -> tuple[Floats, float]:
     return state.z.T.copy(), row_objective(design, state.x.T, penalty)[1]
 
 
-def solve_row_wise(design: Design, penalty: Penalty, tol: float, max_iter: int) -> list[Solution]:
-    """The better of two descents: from the envelope's minimum and from β = 0."""
+def solve_row_wise(design: Design, penalty: Penalty, tol: float, max_iter: int, start: Floats | None = None) -> list[Solution]:
+    """Descend from `start`, or else take the better descent from the envelope's minimum and 0."""
     with single_threaded_blas():
-        start, bound = relax_rows(design, penalty)
+        relaxed, bound = relax_rows(design, penalty)
+        starts = (relaxed, 0 * relaxed) if start is None else (start.T,)
         search = RowSearch(design)
         ends = [
-            search.descend(each, penalty, tol, max_iter, len(start)) for each in (start, 0 * start)
+            search.descend(each, penalty, tol, max_iter, design.n_nodes) for each in starts
         ]
         coef, n_iter, violation = min(
             ends, key=lambda end: row_objective(design, end[0], penalty)[0]
