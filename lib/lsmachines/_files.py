@@ -15,7 +15,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     target = path.resolve()
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("xb") as file:
+        with partial.open("x+b") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

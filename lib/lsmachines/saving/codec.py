@@ -4,126 +4,239 @@ import dataclasses
 import inspect
 import io
 import math
-import warnings
-from collections.abc import Callable, Iterator
+import uuid
+from collections.abc import Iterator
 from typing import Any
 
+import joblib
 import numpy as np
-from sklearn import feature_selection, model_selection
+from sklearn import metrics, model_selection
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from lsmachines.lssvm.kernels import Exponential, Gaussian, Polynomial
+from lsmachines.lssvm.kernels import Exponential, Gaussian, Kernel, Polynomial
+from lsmachines.saving import foreign
 from lsmachines.saving.fields import FIELDS, restore, state_of
+from lsmachines.saving.limits import Entries
+from lsmachines.saving.settings import (
+    CALLBACKS,
+    REQUESTS,
+    attributes_of,
+    configure,
+    output_of,
+    requests_of,
+)
+from lsmachines.saving.substitute import is_from_scikit_learn, substitute, with_attributes
 
 ESTIMATORS = {kind.__name__: kind for kind in FIELDS}
+# List a new kernel here. It is stored as its dataclass fields.
 KERNELS = {kind.__name__: kind for kind in (Polynomial, Exponential, Gaussian)}
 SPLITTERS = {
     name: getattr(model_selection, name)
     for name in (
         "KFold", "StratifiedKFold", "GroupKFold", "StratifiedGroupKFold", "TimeSeriesSplit",
         "ShuffleSplit", "StratifiedShuffleSplit", "GroupShuffleSplit", "LeaveOneOut",
-        "LeaveOneGroupOut", "LeavePGroupsOut", "LeavePOut", "PredefinedSplit",
+        "LeaveOneGroupOut", "LeavePGroupsOut", "LeavePOut", "PredefinedSplit", "RepeatedKFold",
+        "RepeatedStratifiedKFold",
     )
 }  # fmt: skip
-# Beyond the types that skops trusts by itself. None of them holds code from the file.
-TRUSTED = {"numpy.dtype", "sklearn.compose._column_transformer.make_column_selector"}
-TRUSTED |= {
-    f"{getattr(feature_selection, name).__module__}.{name}"
-    for name in (
-        "chi2",
-        "f_classif",
-        "f_regression",
-        "mutual_info_classif",
-        "mutual_info_regression",
-    )
+# A search's scorers hold these. Unlike what skops is told to trust, they are never called on load.
+METRICS = {
+    name: getattr(metrics, name)
+    for name in metrics.__all__
+    if name.endswith(("_score", "_error", "_loss", "_deviance", "_corrcoef"))
 }
+# Attributes that skops cannot store.
+_SET_APART = (REQUESTS, CALLBACKS)
 
 
 class Encoder:
     def __init__(self) -> None:
         self.entries: dict[str, bytes] = {}
+        self.losses: list[str] = []
 
     def __call__(self, value: Any) -> Any:
         kind = type(value)
         if value is None or kind in (bool, int, str) or (kind is float and math.isfinite(value)):
             return value
-        if kind is float:
-            return {"float": repr(value)}
         if kind is list:
             return list(map(self, value))
+        if kind is joblib.Memory:
+            self.losses.append(f"{value!r} is saved as its folder's name, without its options.")
+            return None if value.location is None else str(value.location)
+        node = self._node(value)
+        if output := output_of(value):
+            node["output"] = output
+        if requests := requests_of(value):
+            node["requests"] = requests
+        if CALLBACKS in attributes_of(value):
+            self.losses.append(f"The callbacks of {kind.__name__} are not saved.")
+        return node
+
+    def _node(self, value: Any) -> dict[str, Any]:
+        kind = type(value)
+        if kind is float:
+            return {"float": repr(value)}
         if kind in (tuple, range):
             return {"tuple": list(map(self, value))}
         if kind is dict:
             return {"dict": [[self(key), self(item)] for key, item in value.items()]}
         if kind in FIELDS:
             return self._estimator(value)
-        if kind in KERNELS.values():
+        if isinstance(value, Kernel):
+            _check_kernel(value)
             return {"kernel": kind.__name__, "parameters": self(dataclasses.asdict(value))}
         if kind in SPLITTERS.values():
-            options = {name: getattr(value, name) for name in inspect.signature(kind).parameters}
+            held = vars(value) | vars(value).get("cvargs", {})  # a repeated splitter's n_splits
+            options = {name: held[name] for name in inspect.signature(kind).parameters}
+            if options.get("shuffle") is False:
+                options["random_state"] = None  # Stacking sets one, which KFold() would refuse.
             return {"splitter": kind.__name__, "parameters": self(options)}
+        if _is_metric(value):
+            return {"metric": value.__name__}
         if kind is Pipeline:
-            return {"pipeline": self(value.steps)}
+            options = value.get_params(deep=False)
+            self._note_extras(value, Pipeline(**options))
+            return {"pipeline": self(options.pop("steps")), "parameters": self(options)}
         if kind is np.random.RandomState:
             return {"random_state": self(value.get_state())}
-        if isinstance(value, np.generic) or hasattr(value, "__array__"):
+        if isinstance(value, BaseEstimator) and not is_from_scikit_learn(value):
+            raise TypeError(
+                f"{_name(kind)} was not saved: save_model stores the estimators of lsmachines and "
+                "scikit-learn, but not their subclasses or other classes. Use pickle."
+            )
+        if hasattr(kind, "__array__"):
             return self._array(value)
-        return {"skops": self._add("skops", _dump_foreign(value))}
+        return self._foreign(value)
 
     def _estimator(self, model: Any) -> dict[str, Any]:
-        parameters = model.get_params(deep=False)
-        cv = parameters.get("cv")
-        if isinstance(cv, Iterator) or (
-            hasattr(cv, "get_n_splits") and type(cv) not in SPLITTERS.values()
-        ):
-            warnings.warn(f"cv={cv!r} is saved as None. Predictions do not use it.", stacklevel=2)
-            parameters["cv"] = None
+        parameters = self._without_unknown_cv(model.get_params(deep=False))
+        for bank in (parameters.get("kernels"), getattr(model, "kernels_", None)):
+            if isinstance(bank, list | tuple | np.ndarray) or callable(bank):
+                for kernel in [bank] if callable(bank) else bank:
+                    _check_kernel(kernel)
+        state = state_of(model) if hasattr(model, "n_features_in_") else None
+        twin = type(model)(**parameters)
+        self._note_extras(model, twin if state is None else restore(twin, state))
         return {
             "estimator": type(model).__name__,
             "parameters": self(parameters),
-            "state": self(state_of(model)) if hasattr(model, "n_features_in_") else None,
+            "state": self(state),
         }
+
+    def _foreign(self, value: Any) -> dict[str, Any]:
+        """skops gets a copy, in which a unique string stands for each part that we store."""
+        parts: dict[str, Any] = {}
+
+        def set_aside(part: Any) -> str:
+            parts[placeholder := uuid.uuid4().hex] = self(part)
+            return placeholder
+
+        if is_from_scikit_learn(value) and _has_settings(value):
+            kept = {key: item for key, item in vars(value).items() if key not in _SET_APART}
+            value = with_attributes(value, self._without_unknown_cv(kept))
+        content = foreign.dump(substitute(value, _is_part, set_aside))
+        return {"skops": self._add("skops", content), "parts": parts}
 
     def _array(self, value: Any) -> dict[str, Any]:
         array, buffer = np.asarray(value), io.BytesIO()
         if array.dtype == object:
             return {"objects": self(array.ravel().tolist()), "shape": array.shape}
         np.save(buffer, array, allow_pickle=False)
-        return {
-            "scalar" if isinstance(value, np.generic) else "array": self._add(
-                "npy", buffer.getvalue()
-            )
-        }
+        key = "scalar" if isinstance(value, np.generic) else "array"
+        return {key: self._add("npy", buffer.getvalue())}
 
     def _add(self, suffix: str, content: bytes) -> str:
         name = f"{len(self.entries)}.{suffix}"
         self.entries[name] = content
         return name
 
+    def _without_unknown_cv(self, values: dict[str, Any]) -> dict[str, Any]:
+        if not _is_unknown_cv(values.get("cv")):
+            return values
+        self.losses.append(f"cv={values['cv']!r} is saved as None. Predictions do not use it.")
+        return values | {"cv": None}
 
-def decode(node: Any, read: Callable[[str], bytes]) -> Any:
+    def _note_extras(self, model: Any, twin: Any) -> None:
+        if extras := [name for name in vars(model) if name[0] != "_" and not hasattr(twin, name)]:
+            self.losses.append(f"The attributes {extras} of {type(model).__name__} are not saved.")
+
+
+def _is_part(value: Any) -> bool:
+    """Is it ours to store, or to refuse, although it lies inside a foreign object?"""
+    kind = type(value)
+    if value is None or kind in (str, int, float):
+        return False
+    if kind is dict:
+        # skops turns keys into text and back, which makes True of False.
+        return not all(isinstance(key, str | np.number) or type(key) is int for key in value)
+    return (
+        isinstance(value, Kernel)
+        or (isinstance(value, BaseEstimator) and not is_from_scikit_learn(value))
+        or kind in (range, joblib.Memory, *SPLITTERS.values())
+        or _is_metric(value)
+        or (is_from_scikit_learn(value) and _has_settings(value))
+    )
+
+
+def _has_settings(value: Any) -> bool:
+    """Does it have attributes that skops cannot store, and that need not stop the save?"""
+    held = attributes_of(value)
+    has_unknown_cv = isinstance(value, BaseEstimator) and _is_unknown_cv(held.get("cv"))
+    return has_unknown_cv or any(name in held for name in _SET_APART)
+
+
+def _is_unknown_cv(cv: Any) -> bool:
+    is_splitter = hasattr(cv, "get_n_splits")
+    return isinstance(cv, Iterator) or (is_splitter and type(cv) not in SPLITTERS.values())
+
+
+def _is_metric(value: Any) -> bool:
+    return inspect.isfunction(value) and METRICS.get(value.__name__) is value
+
+
+def _check_kernel(kernel: Any) -> None:
+    if type(kernel) not in KERNELS.values():
+        name = _name(kernel) if hasattr(kernel, "__qualname__") else _name(type(kernel))
+        raise TypeError(
+            f"The kernel {name} is not one of {', '.join(KERNELS)} from lsmachines, so the model "
+            f"was not saved: a saved file holds no code. Use pickle. (The kernel is {kernel!r}.)"
+        )
+
+
+def _name(kind: Any) -> str:
+    return f"{getattr(kind, '__module__', '')}.{kind.__qualname__}".lstrip(".")
+
+
+def decode(node: Any, entries: Entries) -> Any:
     """Only the classes listed in this module, and those that skops trusts, are ever created."""
+    if isinstance(node, list):
+        return [decode(item, entries) for item in node]
+    if not isinstance(node, dict):
+        return node
+    value = _create(node, entries)
+    if "output" in node or "requests" in node:
+        configure(value, node.get("output", {}), node.get("requests", {}))
+    return value
 
+
+def _create(node: dict[str, Any], entries: Entries) -> Any:
     def part(key: str) -> Any:
-        return decode(node[key], read)
+        return decode(node[key], entries)
 
     match node:
-        case None | bool() | int() | float() | str():
-            return node
-        case list():
-            return [decode(item, read) for item in node]
         case {"float": text}:
             return float(text)
-        case {"tuple": _}:
+        case {"tuple": list()}:
             return tuple(part("tuple"))
-        case {"dict": _}:
+        case {"dict": list()}:
             return dict(part("dict"))
         case {"array": name}:
-            return np.load(io.BytesIO(read(name)), allow_pickle=False)
+            return entries.array(name)
         case {"scalar": name}:
-            return decode({"array": name}, read)[()]
-        case {"objects": _, "shape": shape}:
-            return np.array(part("objects"), dtype=object).reshape(shape)
+            return entries.array(name)[()]
+        case {"objects": list(), "shape": shape}:
+            return np.fromiter(part("objects"), dtype=object).reshape(shape)
         case {"estimator": name, "state": state}:
             model = ESTIMATORS[name](**part("parameters"))
             return model if state is None else restore(model, part("state"))
@@ -131,38 +244,30 @@ def decode(node: Any, read: Callable[[str], bytes]) -> Any:
             return KERNELS[name](**part("parameters"))
         case {"splitter": name}:
             return SPLITTERS[name](**part("parameters"))
+        case {"metric": name}:
+            return METRICS[name]
         case {"pipeline": _}:
-            return Pipeline(part("pipeline"))
+            options = part("parameters") if "parameters" in node else {}  # not in format 1
+            return Pipeline(part("pipeline"), **options)
         case {"random_state": _}:
             generator = np.random.RandomState()
             generator.set_state(part("random_state"))
             return generator
         case {"skops": name}:
-            return _load_foreign(read(name))
+            parts = {key: decode(each, entries) for key, each in node.get("parts", {}).items()}
+            return _put_back(foreign.load(name, entries), parts)
     raise ValueError(f"it has an entry of unknown kind, {str(node)[:60]}")
 
 
-def _dump_foreign(value: Any) -> bytes:
-    import skops.io
+def _put_back(value: Any, parts: dict[str, Any]) -> Any:
+    missing = set(parts)
 
-    content = skops.io.dumps(value)
-    if untrusted := set(skops.io.get_untrusted_types(data=content)) - TRUSTED:
-        advice = (
-            "lsmachines estimators must stand alone or as steps of a Pipeline; of a search, save "
-            "its best_estimator_."
-            if any(name.startswith("lsmachines") for name in untrusted)
-            else "Apply that step before the model, or use pickle."
-        )
-        raise TypeError(
-            f"This {type(value).__name__} cannot be loaded without trusting {sorted(untrusted)}, "
-            f"so it was not saved. {advice}"
-        )
-    return content
+    def part_for(placeholder: str) -> Any:
+        missing.discard(placeholder)
+        return parts[placeholder]
 
-
-def _load_foreign(content: bytes) -> Any:
-    import skops.io
-
-    if untrusted := set(skops.io.get_untrusted_types(data=content)) - TRUSTED:
-        raise ValueError(f"it asks to load {sorted(untrusted)}, which could run code")
-    return skops.io.loads(content, trusted=sorted(TRUSTED))
+    if parts:
+        value = substitute(value, lambda each: type(each) is str and each in parts, part_for)
+    if missing:
+        raise ValueError(f"its {type(value).__name__} has no place for one of its parts")
+    return value

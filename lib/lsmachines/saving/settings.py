@@ -1,0 +1,43 @@
+"""What `set_output` and the `set_*_request` methods record outside an object's parameters.
+
+They are restored through those methods, but read from private attributes: scikit-learn has no
+getter for the output, and `get_metadata_routing` leaves out a Pipeline's own requests.
+"""
+
+from typing import Any
+
+from sklearn import config_context
+from sklearn.utils.metadata_routing import UNUSED
+
+OUTPUT, REQUESTS, CALLBACKS = "_sklearn_output_config", "_metadata_request", "_skl_callbacks"
+
+
+def attributes_of(value: Any) -> dict[str, Any]:
+    """Unlike getattr, this is not passed on to an estimator that `value` wraps."""
+    return {} if isinstance(value, type) else getattr(value, "__dict__", {})
+
+
+def output_of(value: Any) -> dict[str, str]:
+    return dict(attributes_of(value).get(OUTPUT, {}))
+
+
+def requests_of(value: Any) -> dict[str, dict[str, Any]]:
+    """For each method, each kind of metadata and its request: True, False, None or an alias."""
+    methods = attributes_of(attributes_of(value).get(REQUESTS))
+    return {
+        name: dict(method.requests)
+        for name, method in methods.items()
+        if name != "owner" and (method.requests or hasattr(value, f"set_{name}_request"))
+    }
+
+
+def configure(value: Any, output: dict[str, str], requests: dict[str, dict[str, Any]]) -> Any:
+    if output:
+        value.set_output(**output)
+    with config_context(enable_metadata_routing=True):
+        for method, wanted in requests.items():
+            request = getattr(value, f"set_{method}_request")
+            request(**wanted)
+            if removed := requests_of(value)[method].keys() - wanted.keys():
+                request(**dict.fromkeys(removed, UNUSED))
+    return value
