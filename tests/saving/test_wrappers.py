@@ -13,13 +13,17 @@ from sklearn import config_context, ensemble, multiclass, multioutput
 from sklearn import model_selection as selection
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.compose import (
+    TransformedTargetRegressor,
+    make_column_selector,
+    make_column_transformer,
+)
 from sklearn.frozen import FrozenEstimator
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import make_scorer, mean_absolute_error
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.metadata_routing import UNUSED
 
@@ -64,6 +68,10 @@ WRAPPERS = {
         cv=selection.RepeatedKFold(n_splits=2, n_repeats=1, random_state=0),
     ),
     "columns": make_pipeline(make_column_transformer((PCA, list("abc"))), Ridge()),
+    "indexed columns": make_column_transformer((PCA, FRAME.columns[:3])),
+    "selected columns": make_column_transformer(
+        (PCA, make_column_selector(dtype_include=np.number))
+    ),
     "union": make_union(PCA, make_pipeline(StandardScaler(), PCA)),
     "nested": make_pipeline(make_pipeline(PCA), TransformedTargetRegressor(make_pipeline(ELM))),
 }
@@ -127,6 +135,7 @@ def test_a_search_keeps_its_results_and_a_vote_its_named_members(path):
         (ensemble.VotingRegressor([("a", ELM), ("b", DecisionTreeRegressor())]), r"_tree\.Tree"),
         (TransformedTargetRegressor(ELM, func=lambda y: y, inverse_func=np.abs), "<lambda>"),
         (selection.RandomizedSearchCV(ELM, {"eps": stats.uniform()}, n_iter=1, cv=2), "scipy"),
+        (make_pipeline(FunctionTransformer(inv_kw_args={"rows": FRAME}), ELM), "DataFrame"),
     ],
 )
 def test_a_refusal_names_the_real_cause(model, cause, path):

@@ -10,6 +10,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+import pandas as pd
 from sklearn import metrics, model_selection
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
@@ -171,7 +172,7 @@ def _is_part(value: Any) -> bool:
         # skops turns keys into text and back, which makes True of False.
         return not all(isinstance(key, str | np.number) or type(key) is int for key in value)
     return (
-        isinstance(value, Kernel)
+        isinstance(value, Kernel | pd.Index)
         or (isinstance(value, BaseEstimator) and not is_from_scikit_learn(value))
         or kind in (range, joblib.Memory, *SPLITTERS.values())
         or _is_metric(value)

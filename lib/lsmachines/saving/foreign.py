@@ -10,10 +10,13 @@ from sklearn import feature_selection
 
 from lsmachines.saving.errors import RefusedError
 from lsmachines.saving.limits import BYTES_PER_VALUE, Entries, check_array_header
+from lsmachines.saving.substitute import is_from_scikit_learn, substitute
 
 # Beyond the types that skops trusts by itself. None of them holds code from the file.
 TRUSTED = {
+    "builtins.object",
     "numpy.dtype",
+    "numpy.number",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
     "sklearn.calibration._TemperatureScaling",
@@ -33,6 +36,7 @@ TRUSTED |= {
     )
 }  # fmt: skip
 SCHEMA = "schema.json"
+_FAILURES = (TypeError, ValueError, AttributeError, RecursionError)
 
 
 def dump(value: Any) -> bytes:
@@ -44,9 +48,10 @@ def dump(value: Any) -> bytes:
     try:
         content = skops.io.dumps(value)
         untrusted = _untrusted(content)
-    except (TypeError, ValueError, AttributeError, RecursionError) as error:
+    except _FAILURES as error:
         raise TypeError(
-            f"This {name} was not saved, because skops cannot store it: {error}. {advice}"
+            f"This {name} was not saved, because skops cannot store {_culprits(value) or 'it'}: "
+            f"{error}. {advice}"
         ) from error
     if untrusted:
         raise TypeError(
@@ -54,6 +59,26 @@ def dump(value: Any) -> bytes:
             f"{advice}"
         )
     return content
+
+
+def _culprits(value: Any) -> list[str]:
+    """The types on which skops fails. Its own errors seldom name them."""
+    import skops.io
+
+    names = set()
+
+    def is_leaf(each: Any) -> bool:
+        return not (is_from_scikit_learn(each) or isinstance(each, dict | list | tuple))
+
+    def try_alone(leaf: Any) -> Any:
+        try:
+            skops.io.dumps(leaf)
+        except _FAILURES:
+            names.add(type(leaf).__name__)
+        return leaf
+
+    substitute([value], is_leaf, try_alone)
+    return sorted(names)
 
 
 def load(name: str, entries: Entries) -> Any:
