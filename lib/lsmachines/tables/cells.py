@@ -3,14 +3,24 @@
 from typing import NamedTuple
 
 Cell = str | int | float
+# How many lines decide the separator and the header.
+SAMPLE_LINES = 1000
+TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
 
 
 class Line(NamedTuple):
-    """`number` counts from 1, as editors and spreadsheets do. An empty cell is ""."""
+    """`number` counts from 1, as editors and spreadsheets do. An empty cell is "".
+
+    `text` is the line as a text file has it, with its quotes.
+    """
 
     number: int
     cells: list[Cell]
+    text: str = ""
 
     @property
     def filled(self) -> list[int]:
         return [i for i, cell in enumerate(self.cells) if cell != ""]
+
+    def cell(self, position: int) -> Cell:
+        return self.cells[position] if position < len(self.cells) else ""

@@ -1,6 +1,7 @@
 """Numbers as people write them, under either decimal mark."""
 
 import re
+from collections.abc import Collection
 
 from lsmachines.tables.cells import Cell
 
@@ -21,6 +22,14 @@ def _pattern(mark: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {mark: _pattern(mark) for mark in MARKS}
+# Quick to test, and true of every number.
+COULD_BE_NUMBER = re.compile(
+    rf"(?i:[-−+($€£¥₹\s]|{_CURRENCY})*+(?:[\d.,'’\s]++(?:[eE][-−+]?\d++)?|(?i:inf(?:inity)?))"
+    rf"(?i:[)%\s]|{_CURRENCY})*+"
+)
+# Scientific notation has one digit before a capital E. Engineers write up to three before an e.
+_CODE = re.compile(r"0\d+(?:[eE]\d+)?|\d\d+E\d+|\d{4,}e\d+|\d\d+e\d{3,}")
+_CODE_DIGITS = re.compile(r"\d+(?:[eE]\d+)?")
 
 
 def parse(cell: Cell, mark: str) -> int | float | None:
@@ -40,6 +49,13 @@ def parse(cell: Cell, mark: str) -> int | float | None:
 
 def is_number(cell: Cell) -> bool:
     return any(parse(cell, mark) is not None for mark in MARKS)
+
+
+def are_codes(numbers: Collection[Cell]) -> bool:
+    """Whether some are like 007 or 12E3, and none has a sign or a fraction to show a quantity."""
+    return all(map(_CODE_DIGITS.fullmatch, map(str, numbers))) and any(
+        map(_CODE.fullmatch, map(str, numbers))
+    )
 
 
 def currency(cell: Cell) -> str:

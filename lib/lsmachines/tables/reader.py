@@ -2,23 +2,32 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from lsmachines._checks import check_choice
-from lsmachines.tables.cells import Line
-from lsmachines.tables.column import MISSING, Column
-from lsmachines.tables.delimited import decoded, delimited_lines
+from lsmachines.tables.bulk import ParsedColumn, delimited_columns
+from lsmachines.tables.cells import SAMPLE_LINES, TOTALS, Line
+from lsmachines.tables.column import MISSING, Column, NotANumberError, Options
+from lsmachines.tables.decoding import as_utf8
+from lsmachines.tables.delimited import Delimited
+from lsmachines.tables.layout import HeaderLine, Layout, as_list, find_layout
+from lsmachines.tables.merged import unmerge
 from lsmachines.tables.numbers import MARKS, is_number
-from lsmachines.tables.workbook import workbook_lines
+from lsmachines.tables.workbook import Sheet, read_sheet
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_BYTES = 250 * 10**6
-TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
+Columns = Mapping[int, Column | ParsedColumn]
 
 
 def read_table(
@@ -29,42 +38,57 @@ def read_table(
     quotes: bool | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
-    header_line: int | None = None,
+    header_line: int | Sequence[int] | None = None,
     text_columns: Collection[str] = (),
     missing: Collection[str] | None = None,
 ) -> "pd.DataFrame":
     """Read a CSV, TSV or xlsx file as people save it.
 
-    Title lines, empty lines and stray spaces are left out; no other row ever is. Numbers may have
-    a decimal comma, thousands separators, a currency sign or a per cent sign, which divides them
-    by 100. Dates stay text. The options are for files that can be read in two ways, and the error
-    for such a file names the one to pass.
+    The options are for files that can be read in two ways. The error or the warning for such a
+    file names the one to pass.
+
+    - **Rows.** Title lines, a row of units below the header, empty lines and stray spaces are left
+      out; no other row ever is. A column with no name is called ``column_1``, ``column_2`` and so
+      on, by its position. That includes the row names that R's ``write.table`` writes.
+    - **Numbers** may have a decimal comma, thousands separators, a currency sign or a per cent
+      sign, which divides them by 100.
+    - **Text.** Dates stay text. So does a column of codes, which is one of whole numbers where
+      some are written like 007 or 12E3. ``pandas.to_numeric`` converts it if they are quantities.
+    - **Workbooks.** A merged cell gives its value to every cell of the table that it covers. A
+      formula gives its stored result, and a sheet whose formulas were never computed is refused.
 
     Parameters
     ----------
     path : str or Path
-        At most 250 MB; a workbook may unpack to 1,000 MB.
+        At most 250 MB; a workbook may unpack to 1,000 MB. A sheet that is over 95% empty may span
+        20 million cells, from A1 to its furthest value.
     separator : str, optional
-        By default a tab, a semicolon, a bar or a comma, whichever gives even rows.
+        By default a tab, a semicolon, a bar or a comma, whichever gives even rows, or a space
+        if the names are in quotes, as R writes them.
     decimal : {".", ","}, optional
     quotes : bool, optional
         Whether double quotes enclose cells, as they do by default, or are ordinary characters.
     encoding : str, optional
-        By default what a byte-order mark says, else UTF-8, else Windows-1252.
+        By default what a byte-order mark says, else UTF-8, else Windows-1252. A file with a
+        damaged character is refused.
     sheet : str, optional
         Needed if a workbook has several that hold tables.
-    header_line : int, optional
-        The line that names the columns, counted from 1. 0 means that there is none.
+    header_line : int or list of int, optional
+        The line that names the columns, counted from 1. 0 means that there is none. Given several
+        lines, such as ``[1, 2]``, each column's cells on them are joined into its name.
     text_columns : list of str
-        Columns to keep exactly as written, such as codes with leading zeros.
+        Columns to keep exactly as written, such as codes that look like ordinary numbers.
     missing : list of str, optional
         The spellings of a missing value, in place of the usual ones: NA, N/A, NaN, null and ? and,
-        among numbers, a dash, a dot, None, missing and a spreadsheet's errors.
+        among numbers, a dash, a dot, None, missing and a spreadsheet's errors such as #DIV/0!.
+        Among text the usual ones could be codes, as NA is for North America, so they give a
+        warning unless this is passed. A number listed here matches by value: -999 is also -999.0.
 
     Returns
     -------
     DataFrame
-        Its ``attrs["title"]`` lists the lines above the header.
+        Its ``attrs["title"]`` lists the lines above the header. If there is a row of units,
+        ``attrs["units"]`` maps the columns' names to them.
 
     Examples
     --------
@@ -79,111 +103,142 @@ def read_table(
 
     path = Path(path).expanduser()
     try:
-        marks = MARKS if decimal is None else check_choice("decimal", decimal, tuple(MARKS))
-        lines, separator = _lines(path, separator, quotes, encoding, sheet)
-        title, header, body = _parts(lines, header_line)
-        as_text, gaps = _as_set(text_columns), None if missing is None else _as_set(missing)
-        columns = [
-            Column(name, i, body, marks, name in as_text, gaps)
-            for i, name in _names(header, body).items()
-        ]
-        if unknown := as_text - {column.name for column in columns}:
-            raise ValueError(f"it has no column {sorted(unknown)}, which text_columns names.")
-        if header and header_line is None:
-            _check_is_header(header, columns)
-        usual = {m for column in columns for m in column.marks if len(column.marks) == 1}
-        frame = pd.DataFrame({column.name: column.values(usual, separator) for column in columns})
+        options = Options(
+            MARKS if decimal is None else check_choice("decimal", decimal, tuple(MARKS)),
+            _as_set(text_columns),
+            None if missing is None else _as_set(missing),
+        )
+        source = _source(path, separator, quotes, encoding, sheet)
+        separator = source.separator if isinstance(source, Delimited) else None
+        layout = _layout(source, header_line, options)
+        try:
+            columns, line_of = _columns(source, layout, options)
+        except NotANumberError as error:
+            raise ValueError(f"{error}{_header_advice(layout) * error.is_first}") from None
+        _check_names(layout, columns, options)
+        if header_line is None and layout.header:
+            _check_is_header(layout.header, columns)
+        usual = {m for column in columns.values() for m in column.marks if len(column.marks) == 1}
+        values = {column.name: column.values(usual, separator) for column in columns.values()}
     except (ValueError, LookupError) as error:
         raise ValueError(f"Cannot read {path.name}: {error}") from error
-    last = body[-1]
-    if str(last.cells[last.filled[0]]).lower().rstrip(":") in TOTALS:
-        message = f"Line {last.number} of {path.name} looks like a total, and is kept as a row."
+    # A copy gathers the columns into blocks, which pandas prefers, but doubles the memory.
+    frame = pd.DataFrame(values, copy=sum(map(len, values.values())) < 10**6)
+    for message in filter(None, [layout.doubt, _doubtful_gaps(columns)]):
+        warnings.warn(f"In {path.name}: {message}", stacklevel=2)
+    label = next(iter(frame.iloc[-1].dropna()), "")
+    if str(label).lower().rstrip(":") in TOTALS:
+        message = f"Line {line_of(-1)} of {path.name} looks like a total, and is kept as a row."
         warnings.warn(message, stacklevel=2)
-    frame.attrs["title"] = [" ".join(str(line.cells[i]) for i in line.filled) for line in title]
+    frame.attrs["title"] = [
+        " ".join(str(line.cells[i]) for i in line.filled) for line in layout.title
+    ]
+    if units := layout.units:
+        frame.attrs["units"] = {
+            columns[i].name: units.cells[i] for i in units.filled if i in columns
+        }
     return frame
-
-
-def _lines(
-    path: Path, separator: str | None, quotes: bool | None, encoding: str | None, sheet: str | None
-) -> tuple[list[Line], str | None]:
-    """The lines that are not empty, and the separator, which a workbook does not have."""
-    if not path.is_file():
-        raise FileNotFoundError(f"There is no file {path}.")
-    if (size := path.stat().st_size) > MAX_BYTES:
-        raise ValueError(f"it has {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES // 10**6} MB.")
-    content = path.read_bytes()
-    if content.startswith(b"PK\x03\x04"):
-        lines, separator = workbook_lines(content, sheet), None
-    elif content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise ValueError("it is an old or password-protected workbook. Save it as .xlsx or .csv.")
-    else:
-        lines, separator = delimited_lines(decoded(content, encoding), separator, quotes)
-    return [line for line in lines if line.filled], separator
 
 
 def _as_set(names: Collection[str]) -> set[str]:
     return {names} if isinstance(names, str) else set(map(str, names))
 
 
-def _parts(
-    lines: list[Line], header_line: int | None
-) -> tuple[list[Line], Line | None, list[Line]]:
-    """The title lines, the header and the rows."""
-    if not lines:
-        raise ValueError("it is empty.")
-    if header_line == 0:
-        return [], None, lines
-    if header_line is None:
-        left = min(line.filled[0] for line in lines)
-        widths = Counter(line.filled[-1] + 1 - left for line in lines[:1000])
-        width = max(widths, key=lambda each: (widths[each], each))
-        at = next((i for i in range(len(lines)) if not _is_title(lines[i : i + 3], left, width)), 0)
-        header_line = lines[at].number
-    numbers = [line.number for line in lines]
-    if header_line not in numbers:
-        raise ValueError(f"header_line is {header_line!r}, which is empty or not a line number.")
-    at = numbers.index(header_line)
-    if at + 1 == len(lines):
-        raise ValueError(f"it has no rows below its header on line {header_line}.")
-    return lines[:at], lines[at], lines[at + 1 :]
+def _source(
+    path: Path, separator: str | None, quotes: bool | None, encoding: str | None, sheet: str | None
+) -> Delimited | Sheet:
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {path}.")
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise ValueError(f"it has {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES // 10**6} MB.")
+    content = path.read_bytes()
+    if content.startswith(b"PK\x03\x04"):
+        return read_sheet(content, sheet)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError("it is an old or password-protected workbook. Save it as .xlsx or .csv.")
+    content = as_utf8(content, encoding)
+    return Delimited(content, separator, quotes)
 
 
-def _is_title(lines: list[Line], left: int, width: int) -> bool:
-    """Whether the first is far shorter than the table, or shorter and above names and numbers."""
-    line, *below = lines
-    length = line.filled[-1] + 1 - left
-    if length <= width / 2 or (len(line.filled) == 1 and width > 2):
-        return True
-    has_numbers = [any(map(is_number, each.cells)) for each in below]
-    is_above_names = has_numbers == [False, True] and len(below[0].filled) == width
-    is_comment = str(line.cells[line.filled[0]]).startswith("# ")
-    return (length < width and is_above_names) or (length != width and is_comment)
+def _layout(source: Delimited | Sheet, header_line: HeaderLine, options: Options) -> Layout:
+    if isinstance(source, Sheet):
+        header_line = unmerge(source.lines, source.merges, header_line)
+        return find_layout(source.lines, header_line, options, None)
+    above = max((n for n in as_list(header_line) if isinstance(n, Integral) and n > 0), default=0)
+    lines = list(islice(source.lines(), int(above) + SAMPLE_LINES))
+    layout = find_layout(lines, header_line, options, source.separator)
+    for line in layout.rows:
+        layout.check_width(line)
+    return layout
 
 
-def _names(header: Line | None, body: list[Line]) -> dict[int, str]:
-    """Each column's name by its position. Columns with no name and no value are left out."""
-    first = header or body[0]
-    named = first.filled[-1] + 1
-    for line in body:
-        if len(line.cells) < named or line.filled[-1] >= len(first.cells):
-            raise ValueError(
-                f"line {line.number} has {len(line.cells)} cells, but line {first.number} has "
-                f"{len(first.cells)}. Mend or remove it, or pass separator or header_line."
-            )
-    used = set(first.filled).union(*(line.filled for line in body))
-    given = header.cells if header else [""] * len(first.cells)
-    names = {i: " ".join(str(given[i]).split()) or f"column_{i + 1}" for i in sorted(used)}
-    if repeated := [name for name, count in Counter(names.values()).items() if count > 1]:
-        raise ValueError(f"line {first.number} names more than one column {repeated[0]!r}.")
-    return names
+def _columns(
+    source: Delimited | Sheet, layout: Layout, options: Options
+) -> tuple[Columns, Callable[[int], int]]:
+    """The columns that have a name or a value, and a function for a row's line number."""
+    named = {*layout.first.filled, *(layout.units.filled if layout.units else ())}
+    if isinstance(source, Delimited):
+        line_of = partial(source.line_number, layout.rows[0].number)
+        columns = delimited_columns(source, layout, options, line_of)
+        return {
+            i: column
+            for i, column in columns.items()
+            if i in named or isinstance(column, ParsedColumn) or not column.is_empty
+        }, line_of
+    numbers = [line.number for line in layout.rows]
+    names, cells = layout.names, zip(*(line.cells for line in layout.rows), strict=True)
+    return {
+        i: Column(names[i], np.array(each, dtype=object), options, numbers.__getitem__)
+        for i, each in enumerate(cells)
+        if i in named or each.count("") < len(each)
+    }, numbers.__getitem__
 
 
-def _check_is_header(header: Line, columns: list[Column]) -> None:
-    above = [header.cells[column.position] for column in columns if column.readings]
-    if any(map(is_number, above)) and all(
-        is_number(c) or c.lower() in MISSING for c in map(str, above)
-    ):
+def _header_advice(layout: Layout) -> str:
+    line = layout.rows[0].number
+    advice = f" If that line names the columns, pass header_line={line}"
+    if layout.header and not layout.units:
+        lines = [*layout.header_lines, line]
+        advice += f"; if it adds units or details to their names, pass header_line={lines}"
+    return advice + "."
+
+
+def _check_names(layout: Layout, columns: Columns, options: Options) -> None:
+    names = Counter(column.name for column in columns.values())
+    if repeated := [name for name, count in names.items() if count > 1]:
+        advice = "Rename one"
+        if units := layout.units:
+            joined = {(column.name, units.cell(i)) for i, column in columns.items()}
+            if len(joined) == len(columns):
+                lines = [*layout.header_lines, units.number]
+                advice += f", or pass header_line={lines} to join the units to the names"
+        raise ValueError(
+            f"line {layout.first.number} names more than one column {repeated[0]!r}. {advice}."
+        )
+    if unknown := options.text_columns - set(names):
+        raise ValueError(f"it has no column {sorted(unknown)}, which text_columns names.")
+
+
+def _check_is_header(header: Line, columns: Columns) -> None:
+    above = [
+        str(header.cells[i])
+        for i, column in columns.items()
+        if column.marks or (isinstance(column, Column) and column.is_codes)
+    ]
+    if any(map(is_number, above)) and all(is_number(c) or c.lower() in MISSING for c in above):
         raise ValueError(
             f"line {header.number} has numbers above every column of numbers. Pass header_line=0 "
             f"if it is data, or header_line={header.number} if it names the columns."
         )
+
+
+def _doubtful_gaps(columns: Columns) -> str:
+    found = {c.name: c.doubtful for c in columns.values() if isinstance(c, Column) and c.doubtful}
+    if not found:
+        return ""
+    spellings = sorted({gap for column in columns.values() for gap in column.gaps} - {""})
+    return (
+        f"{', '.join(map(repr, sorted(set().union(*found.values()))))} is read as a missing value "
+        f"in the columns {list(found)}, where it could be a code. Pass text_columns={list(found)} "
+        f"to keep it, or missing={spellings} to confirm that it is missing."
+    )

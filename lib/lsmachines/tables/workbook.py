@@ -2,86 +2,116 @@
 
 import datetime
 import io
-import warnings
 import zipfile
-from contextlib import closing
+import zlib
+from typing import Any, NamedTuple
 
 from lsmachines.tables.cells import Cell, Line
+from lsmachines.tables.merged import Merge
+from lsmachines.tables.sheet_xml import survey
 
 # A workbook is compressed, so its unpacked size has a limit of its own.
 MAX_UNPACKED_BYTES = 1000 * 10**6
+# calamine takes 32 bytes for every cell up to the furthest value, filled or not.
+MAX_SPARSE_CELLS = 20 * 10**6
 
 
-def workbook_lines(content: bytes, sheet: str | None) -> list[Line]:
+class Sheet(NamedTuple):
+    lines: list[Line]
+    merges: list[Merge]
+    uncomputed: int | None
+
+
+def read_sheet(content: bytes, name: str | None) -> Sheet:
+    from python_calamine import CalamineError
+
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size > MAX_UNPACKED_BYTES:
-            limit = MAX_UNPACKED_BYTES // 10**6
-            raise ValueError(f"it unpacks to {size / 1e6:,.0f} MB, and the limit is {limit} MB.")
-        sheets = _sheets(content, sheet, values=True)
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError) as error:
+        sheets = _sheets(content, name)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError) as error:
         raise ValueError(f"it is damaged, or not an .xlsx workbook: {error}") from error
     # A sheet of notes beside the table is passed over.
-    sheets = {name: rows for name, rows in sheets.items() if _is_table(rows)} or sheets
+    sheets = (
+        {name: sheet for name, sheet in sheets.items() if _is_table(sheet.lines)}
+        or {name: sheet for name, sheet in sheets.items() if sheet.lines}
+        or {name: sheet for name, sheet in sheets.items() if sheet.uncomputed}
+    )
     if len(sheets) > 1:
         raise ValueError(f"it has the sheets {list(sheets)}. Choose one with sheet=.")
-    name, rows = next(iter(sheets.items()), ("", []))
-    for number, (row, formulas) in enumerate(
-        zip(rows, _sheets(content, name, values=False).get(name, []) if rows else [], strict=True),
-        1,
-    ):
-        if any(
-            value is None and text is not None for value, text in zip(row, formulas, strict=True)
-        ):
-            raise ValueError(
-                f"line {number} has a formula with no stored result. Open the workbook in a "
-                "spreadsheet program and save it."
-            )
-    width = max(map(len, rows), default=0)
-    return [
-        Line(number, [*map(_cell, row), *[""] * (width - len(row))])
+    sheet = next(iter(sheets.values()), Sheet([], [], None))
+    if sheet.uncomputed:
+        raise ValueError(
+            f"line {sheet.uncomputed} has a formula with no stored result, or with a 0 that may "
+            "stand in for one. Open the workbook in a spreadsheet program, recalculate it and "
+            "save it."
+        )
+    return sheet
+
+
+def _is_table(lines: list[Line]) -> bool:
+    has_numbers = any(not isinstance(cell, str) for line in lines for cell in line.cells)
+    return has_numbers or sum(len(line.filled) > 1 for line in lines) > 1 or _has_flags(lines)
+
+
+def _has_flags(lines: list[Line]) -> bool:
+    return any(cell in ("TRUE", "FALSE") for line in lines for cell in line.cells)
+
+
+def _sheets(content: bytes, name: str | None) -> dict[str, Sheet]:
+    """The named sheet, or every visible one."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED_BYTES:
+            limit = MAX_UNPACKED_BYTES // 10**6
+            raise ValueError(f"it unpacks to {size / 1e6:,.0f} MB, and the limit is {limit} MB.")
+        if "xl/workbook.xml" not in archive.namelist():
+            raise ValueError("it is a zip archive, but not an .xlsx workbook. Save it as .xlsx.")
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+            if name is not None and name not in book.sheet_names:
+                raise ValueError(f"it has no sheet {name!r}, only {book.sheet_names}.")
+            return {
+                page.name: _sheet(archive, book, page.name)
+                for page in book.sheets_metadata
+                if page.typ == SheetTypeEnum.WorkSheet
+                and (
+                    page.name == name or (name is None and page.visible == SheetVisibleEnum.Visible)
+                )
+            }
+
+
+def _sheet(archive: zipfile.ZipFile, book: Any, name: str) -> Sheet:
+    found = survey(archive, name)
+    if found.area > max(MAX_SPARSE_CELLS, 20 * found.filled):
+        raise ValueError(
+            f"sheet {name!r} reaches to {found.edges}, so it spans {found.area:,} cells, nearly "
+            f"all empty, and the limit is {MAX_SPARSE_CELLS:,}. Delete what lies far from the "
+            "table, or pass sheet= if the table is on another."
+        )
+    page = book.get_sheet_by_name(name)
+    rows = page.to_python(skip_empty_area=False)
+    lines = {
+        number: Line(number, [cell if cell == "" else _cell(cell) for cell in row])
         for number, row in enumerate(rows, 1)
-        if row
+        if row.count("") < len(row)
+    }
+    for (number, position), value in found.exact.items():
+        cells = lines.setdefault(number, Line(number, [""] * len(rows[0]))).cells
+        # A date is stored as a number too.
+        if isinstance(value, str) or not isinstance(cells[position], str):
+            cells[position] = value
+    merges = [
+        Merge(top + 1, bottom + 1, left, right)
+        for (top, left), (bottom, right) in page.merged_cell_ranges or ()
     ]
-
-
-def _is_table(rows: list[list[object]]) -> bool:
-    several = sum(sum(value is not None for value in row) > 1 for row in rows)
-    return several > 1 or any(isinstance(value, int | float) for row in rows for value in row)
-
-
-def _sheets(content: bytes, name: str | None, values: bool) -> dict[str, list[list[object]]]:
-    """The named sheet, or every visible one that is not empty; with values or with formulas."""
-    import openpyxl
-
-    # openpyxl warns of the styles and extensions that it leaves out.
-    with (
-        warnings.catch_warnings(action="ignore", category=UserWarning),
-        closing(openpyxl.load_workbook(io.BytesIO(content), True, data_only=values)) as book,
-    ):
-        if name is not None and name not in book.sheetnames:
-            raise ValueError(f"it has no sheet {name!r}, only {book.sheetnames}.")
-        found = {}
-        for page in book.worksheets:
-            if page.title == name or (name is None and page.sheet_state == "visible"):
-                # Some programs store a wrong size, which would cut rows off.
-                page.reset_dimensions()
-                # A formula whose result is "" is stored as text with no value.
-                rows = [
-                    ["" if c.value is None and c.data_type == "str" else c.value for c in row]
-                    for row in page.iter_rows()
-                ]
-                if any(value is not None for row in rows for value in row):
-                    found[page.title] = rows
-        return found
+    filled = [line for _, line in sorted(lines.items()) if line.cells.count("") < len(line.cells)]
+    return Sheet(filled, merges, found.uncomputed)
 
 
 def _cell(value: object) -> Cell:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
-        return value
+        return int(value) if float(value).is_integer() else value
     if isinstance(value, datetime.datetime):
         return value.isoformat(sep=" ").removesuffix(" 00:00:00")
-    return "" if value is None else str(value).strip()
+    return str(value).strip()

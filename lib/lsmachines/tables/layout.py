@@ -1,0 +1,151 @@
+"""Which lines are the title, the header, the units and the rows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from lsmachines.tables.cells import SAMPLE_LINES, Line
+from lsmachines.tables.column import Options
+from lsmachines.tables.numbers import is_number
+from lsmachines.tables.units import are_units
+
+HeaderLine = int | Sequence[int] | None
+
+
+class Layout(NamedTuple):
+    """`header` joins the lines that name the columns. `rows` may be only the first rows."""
+
+    title: list[Line]
+    header: Line | None
+    units: Line | None
+    rows: list[Line]
+    header_lines: Sequence[int] = ()
+    doubt: str = ""
+
+    @property
+    def first(self) -> Line:
+        return self.header or self.rows[0]
+
+    @property
+    def names(self) -> dict[int, str]:
+        given = self.header.cells if self.header else [""] * len(self.first.cells)
+        return {i: " ".join(str(c).split()) or f"column_{i + 1}" for i, c in enumerate(given)}
+
+    def check_width(self, line: Line) -> None:
+        first, width = self.first, len(self.first.cells)
+        is_short = len(line.cells) < width and len(line.cells) <= first.filled[-1]
+        if is_short or any(line.cells[width:]):
+            raise ValueError(
+                f"line {line.number} has {len(line.cells)} cells, but line {first.number} has "
+                f"{width}. Mend or remove it, or pass separator or header_line."
+            )
+
+
+def find_layout(
+    lines: list[Line], header_line: HeaderLine, options: Options, separator: str | None
+) -> Layout:
+    if not lines:
+        raise ValueError("it is empty.")
+    if header_line == 0:
+        return Layout([], None, None, lines)
+    numbers = [line.number for line in lines]
+    wanted = [numbers[find_header(lines)]] if header_line is None else as_list(header_line)
+    at = numbers.index(wanted[0]) if wanted and wanted[0] in numbers else -1
+    if at < 0 or numbers[at : at + len(wanted)] != wanted:
+        raise ValueError(
+            f"header_line is {header_line!r}, which is empty, or not the number of a line or of "
+            "lines that follow one another."
+        )
+    header, rows = _joined(lines[at : at + len(wanted)]), lines[at + len(wanted) :]
+    if not rows:
+        raise ValueError(f"it has no rows below its header on line {wanted[-1]}.")
+    layout, sample = Layout(lines[:at], header, None, rows, wanted), rows[:SAMPLE_LINES]
+    if _has_row_names(header, sample):
+        doubt = "" if _is_quoted_as_by_r(header, rows[0]) else _doubt(header)
+        if doubt and header_line is None and separator == "," and _may_be_split(sample):
+            raise ValueError(
+                f"line {rows[0].number} has {len(rows[0].cells)} cells, but line {header.number} "
+                f"has {len(header.cells)}. If each row starts with its name, pass "
+                f"header_line={header.number}. If numbers have decimal commas, put them in quotes."
+            )
+        return layout._replace(header=header._replace(cells=["", *header.cells]), doubt=doubt)
+    fits = rows[0].filled[-1] < len(header.cells)
+    if fits and are_units(rows[0], sample[1:100], layout.names, options):
+        return layout._replace(units=rows[0], rows=rows[1:])
+    return layout
+
+
+def as_list(header_line: HeaderLine) -> list:
+    return list(header_line) if isinstance(header_line, list | tuple | range) else [header_line]
+
+
+def find_header(lines: list[Line]) -> int:
+    """The index of the first line that is not a title."""
+    sample = [line.filled for line in lines[:SAMPLE_LINES]]
+    left = min(filled[0] for filled in sample)
+    widths = Counter(filled[-1] + 1 - left for filled in sample)
+    width = max(widths, key=lambda each: (widths[each], each))
+    return next((i for i in range(len(lines)) if not _is_title(lines[i : i + 3], left, width)), 0)
+
+
+def _is_title(lines: list[Line], left: int, width: int) -> bool:
+    """Whether the first is far shorter than the table, or shorter and above names and numbers."""
+    line, *below = lines
+    if below and _has_row_names(line, below) and _is_quoted_as_by_r(line, below[0]):
+        # A quoted title above quoted names looks much the same.
+        is_all_quoted = below[0].text.count('"') == 2 * len(below[0].cells)
+        if below[0].cells[0] == "1" or not is_all_quoted:
+            return False
+    length = line.filled[-1] + 1 - left
+    if length <= width / 2 or (len(line.filled) == 1 and width > 2):
+        return True
+    has_numbers = [any(map(is_number, each.cells)) for each in below]
+    is_above_names = has_numbers == [False, True] and len(below[0].filled) == width
+    is_comment = str(line.cells[line.filled[0]]).startswith("# ")
+    return (length < width and is_above_names) or (length != width and is_comment)
+
+
+def _joined(lines: list[Line]) -> Line:
+    """A cell that is merged down the header's lines counts once."""
+    width = max(len(line.cells) for line in lines)
+    parts = [dict.fromkeys(str(line.cell(i)) for line in lines) for i in range(width)]
+    return lines[0]._replace(cells=[" ".join(each).strip() for each in parts])
+
+
+def _has_row_names(header: Line, rows: list[Line]) -> bool:
+    """R gives each row a name of its own, and leaves that column out of the header."""
+    return (
+        all(len(row.cells) == len(header.cells) + 1 for row in rows)
+        and len({row.cells[0] for row in rows} - {""}) == len(rows)
+        # Otherwise the rows may only end with a separator.
+        and (any(row.cells[-1] != "" for row in rows) or _is_numbered_by_r(header, rows))
+    )
+
+
+def _is_numbered_by_r(header: Line, rows: list[Line]) -> bool:
+    return header.text.startswith('"') and all(
+        row.text.startswith(f'"{i}"') and row.text.count('"') < 2 * len(header.cells)
+        for i, row in enumerate(rows, 1)
+    )
+
+
+def _is_quoted_as_by_r(header: Line, row: Line) -> bool:
+    return header.text.count('"') >= 2 * len(header.cells) and row.text.startswith('"')
+
+
+def _may_be_split(rows: list[Line]) -> bool:
+    """Whether two columns side by side could be the halves of a number with a decimal comma."""
+    return any(
+        all(re.fullmatch(r"\W?[\d.]+,\d+\W*", f"{row.cells[i]},{row.cells[j]}") for row in rows)
+        and not all(re.search(r"\.(?!\d{3}\b)", str(row.cells[i])) for row in rows)
+        for i, j in pairwise(range(len(rows[0].cells)))
+    )
+
+
+def _doubt(header: Line) -> str:
+    return (
+        f"Line {header.number} has one cell fewer than the rows, so their first cells are read as "
+        "row names, into column_1. If it is another name that is missing, add it to the file."
+    )
