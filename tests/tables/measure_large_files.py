@@ -55,7 +55,7 @@ def files():
         ("thousands", grouped, {"sep": ";"}, {**european, "thousands": "."}),
         ("line breaks", mixed.assign(x9="one\ntwo"), {}, {}),
         ("codes", mixed.assign(x0="0{}"), {}, {}),
-        ("currency", short.assign(x0=[f"${x:.2f}" for x in 1000 * long.x0.abs()]), {}, {}),
+        ("currency", short.assign(x0="${}.50", x1="{}%"), {}, {}),
     ]:
         header, rows = frame.to_csv(index=False, **written).split("\n", 1)
         yield kind, f"Title\n\n{header}\n", rows, {**read, "skiprows": 2}

@@ -18,16 +18,6 @@ EXPECTED = pd.read_csv(io.StringIO(CLEAN))
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read_content(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, **options)
-
-    return read_content
-
-
 def workbook(*sheets):
     book, content = openpyxl.Workbook(), io.BytesIO()
     for number, rows in enumerate(sheets):

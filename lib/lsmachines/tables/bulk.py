@@ -5,7 +5,6 @@ So a first pass reads the *shapes* of the cells, in which every digit but a lead
 A column has few distinct shapes, and they show whether pandas can be trusted with it.
 """
 
-import io
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -16,11 +15,16 @@ import numpy as np
 from lsmachines.tables.column import Column, Options, settled_mark
 from lsmachines.tables.delimited import Delimited
 from lsmachines.tables.layout import Layout
-from lsmachines.tables.numbers import MARKS, are_codes, parse
+from lsmachines.tables.numbers import MARKS, are_codes, is_number, parse
 from lsmachines.tables.rows import Rows, even_rows, rewritten_rows
 
-_ONES = bytes.maketrans(b"23456789", b"11111111")
-_PLAIN = re.compile(r"[-+]?(?:[01.,]+(?:[eE](?:-[01]{1,3}|\+?[01]{1,2}))?|[iI]nf) *")
+_SIGNS = "$€£"
+_PLAIN = re.compile(
+    r"[-+]?(?:[0-9.,]+(?:[eE](?:-[0-9]{1,3}|\+?[0-9]{1,2}))?|[iI]nf"
+    rf"|[{_SIGNS}]-?[0-9.,]+|[0-9.,]+ ?[{_SIGNS}]|[0-9.,]{{1,13}}%) *"
+)
+
+_value = lru_cache(maxsize=2**12)(parse)
 
 
 class Shapes(NamedTuple):
@@ -32,6 +36,16 @@ class Shapes(NamedTuple):
 
     def are_whole(self, mark: str) -> bool:
         return all(isinstance(_value(shape, mark), int) for shape in self.numbers)
+
+    def dtype(self, mark: str) -> type:
+        """Small integers stay narrow until the file's bytes have been let go."""
+        if self.gaps or not self.are_whole(mark):
+            return np.float64
+        return np.int8 if max(map(len, self.numbers)) < 3 else np.int64
+
+    @property
+    def are_long(self) -> bool:
+        return any(len(shape) > 15 or "e" in shape.lower() for shape in self.numbers)
 
     @property
     def unclear(self) -> str:
@@ -81,18 +95,18 @@ def _columns(
     likely = [
         i
         for i, name in names.items()
-        if name not in options.text_columns
+        if i < rows.width
+        and name not in options.text_columns
         and all(
-            _PLAIN.fullmatch(text.encode().translate(_ONES).decode()) or options.gaps([text])
+            _PLAIN.fullmatch(text) or options.gaps([text])
             for text in (str(line.cell(i)) for line in layout.rows[:5])
         )
-        and i < rows.width
     ]
     plain, is_empty = _plain_columns(rows, likely, options)
     shown = [shapes.marks[0] for shapes in plain.values() if len(shapes.marks) == 1]
     mark = max(options.marks, key=shown.count)
     plain = {i: shapes for i, shapes in plain.items() if mark in shapes.marks}
-    arrays = _read(rows, range(rows.width), plain, mark)
+    arrays, plain = _arrays(rows, plain, mark)
     for i in arrays.keys() - plain.keys():
         is_empty[is_empty] = [not cell.strip() for cell in arrays[i][is_empty]]
         if i not in names and any(map(str.strip, set(arrays[i]))):
@@ -100,7 +114,7 @@ def _columns(
     keep = ~is_empty if is_empty.any() else slice(None)
 
     def column(i: int, cells: np.ndarray | None = None) -> Column:
-        cells = _read(rows, [i], {}, mark)[i] if cells is None else cells
+        cells = _read(rows, {i: object})[i] if cells is None else cells
         return Column(names[i], cells[keep], options, line_of)
 
     columns: dict[int, Column | ParsedColumn] = {}
@@ -125,16 +139,9 @@ def _plain_columns(
     """The columns of plain numbers, and for each row whether it is empty in the likely ones."""
     if not likely:
         return {}, np.ones(rows.size, bool)
-    content = io.BytesIO()
-    for block in rows.blocks():
-        codes = np.frombuffer(block.translate(_ONES), np.uint8).copy()
-        is_digit = (codes | 1) == ord("1")
-        codes[1:] |= is_digit[1:] & is_digit[:-1]
-        content.write(codes.data)
     seen: dict[int, set[str]] = {i: set() for i in likely}
     empty = []
-    shaped = rows._replace(content=content.getvalue(), start=0)
-    for chunk in shaped.chunks(usecols=likely, dtype=object, na_filter=False):
+    for chunk in rows.chunks(_shaped, usecols=likely, dtype=object, na_filter=False):
         is_empty = np.ones(len(chunk), bool)
         for i, cells in zip(likely, chunk.to_numpy().T, strict=True):
             seen[i] |= (found := set(cells.tolist()))
@@ -146,16 +153,24 @@ def _plain_columns(
     return {i: shapes for i, shapes in judged.items() if shapes}, np.concatenate(empty)
 
 
+def _shaped(block: bytes) -> bytes:
+    codes = np.frombuffer(block, np.uint8)
+    is_digit = codes - ord("0") < 10
+    is_one = is_digit & (codes != ord("0"))
+    is_one[1:] |= is_digit[1:] & is_digit[:-1]
+    return (codes - is_one * (codes - ord("1"))).tobytes()
+
+
 def _judge(shapes: set[str], options: Options) -> Shapes | None:
     """None unless pandas would read the column as `Column` does."""
     spelt = options.gaps({shape.strip() for shape in shapes if "1" not in shape})
-    gaps = {shape for shape in shapes if shape.strip() in spelt and not _PLAIN.fullmatch(shape)}
+    gaps = {shape for shape in shapes if shape.strip() in spelt and not is_number(shape.strip())}
     numbers = shapes - gaps
     if not numbers or not all(map(_PLAIN.fullmatch, numbers)):
         return None
     numbers = {shape.strip() for shape in numbers}
     marks = [m for m in options.marks if all(_value(shape, m) is not None for shape in numbers)]
-    if not marks or are_codes(numbers):
+    if not marks or are_codes(numbers) or len({*"".join(numbers)} & {*_SIGNS}) > 1:
         return None
     whole = [s for s in numbers if any(isinstance(_value(s, mark), int) for mark in marks)]
     # A float holds 15 digits exactly, and an integer 18.
@@ -165,30 +180,47 @@ def _judge(shapes: set[str], options: Options) -> Shapes | None:
     return Shapes(numbers, gaps, marks)
 
 
-_value = lru_cache(maxsize=2**12)(parse)
-
-
-def _read(rows: Rows, positions: Any, plain: dict[int, Shapes], mark: str) -> dict[int, np.ndarray]:
+def _arrays(
+    rows: Rows, plain: dict[int, Shapes], mark: str
+) -> tuple[dict[int, np.ndarray], dict[int, Shapes]]:
+    """Every column, as numbers or as cells, and the plain ones that were read as numbers."""
     import pandas as pd
 
-    types: dict[int, Any] = dict.fromkeys(positions, object)
-    for i, shapes in plain.items():
-        types[i] = np.int64 if shapes.are_whole(mark) and not shapes.gaps else np.float64
-    # Before 3.1, pandas by default gets the last digit of a long number wrong.
-    is_exact = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
-    numbers = {shape for shapes in plain.values() for shape in shapes.numbers}
-    needs_care = not is_exact and any(len(s) > 15 or "e" in s.lower() for s in numbers)
+    seen = {character for shapes in plain.values() for character in "".join(shapes.numbers)}
+    edits = {sign: "e-2" if sign == "%" else "" for sign in seen & {*_SIGNS, "%"}}
     thousands = MARKS.replace(mark, "")
+    style: dict[str, Any] = {"decimal": mark, "thousands": thousands if thousands in seen else None}
+    # pandas can get the last digit of a long number wrong: by default before 3.1, and since then
+    # if it is told of a decimal comma or a thousands separator.
+    long = [i for i, shapes in plain.items() if shapes.are_long and not shapes.are_whole(mark)]
+    if long and tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
+        style["float_precision"] = "round_trip"
+    elif long and (mark == "," or thousands in seen):
+        if rows.separator not in ";|\t":
+            return _arrays(rows, {i: plain[i] for i in plain.keys() - long}, mark)
+        edits, style = {**edits, thousands: "", mark: "."}, {}
+
+    def edit(block: bytes) -> bytes:
+        for old, new in edits.items():
+            block = block.replace(old.encode(), new.encode())
+        return block
+
+    style["na_values"] = {i: [edit(gap.encode()).decode() for gap in plain[i].gaps] for i in plain}
+    numbers = {i: shapes.dtype(mark) for i, shapes in plain.items()}
+    texts = {i: object for i in range(rows.width) if i not in plain}
+    if edits:
+        return _read(rows, numbers, edit, **style) | _read(rows, texts), plain
+    return _read(rows, numbers | texts, **style), plain
+
+
+def _read(
+    rows: Rows, types: dict[int, Any], edit: Callable[[bytes], bytes] = bytes, **options: Any
+) -> dict[int, np.ndarray]:
+    if not types:
+        return {}
     arrays = {i: np.empty(rows.size, dtype) for i, dtype in types.items()}
     end = 0
-    for chunk in rows.chunks(
-        usecols=list(types),
-        dtype=types,
-        na_values={i: list(shapes.gaps) for i, shapes in plain.items()},
-        decimal=mark,
-        thousands=thousands if any(thousands in shape for shape in numbers) else None,
-        **({"float_precision": "round_trip"} if needs_care else {}),
-    ):
+    for chunk in rows.chunks(edit, usecols=list(types), dtype=types, **options):
         start, end = end, end + len(chunk)
         # A line of one cell has no separators, so it was not counted.
         if end > rows.size:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection
-from itertools import compress
+from itertools import compress, filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,7 +52,8 @@ class Column:
         import pandas as pd
 
         self.name, self._options, self._line_of = name, options, line_of
-        self._index, distinct = pd.factorize(cells)
+        index, distinct = pd.factorize(cells)
+        self._index = index.astype(np.int32)
         self._cells: list[Cell] = distinct.tolist()
         self._texts = [*map(str.strip, map(str, self._cells))]
         self._readings: dict[str, dict[str, Any]] = {}
@@ -68,13 +69,16 @@ class Column:
 
     def _classify(self) -> None:
         options = self._options
-        candidates = {*filter(COULD_BE_NUMBER.fullmatch, self._texts)} - self.gaps
+        present = [*filterfalse(self.gaps.__contains__, self._texts)]
+        candidates = [
+            text for text in present if text.isdecimal() or COULD_BE_NUMBER.fullmatch(text)
+        ]
         if are_codes(candidates):
-            self.is_codes = all(text in candidates or text in self.gaps for text in self._texts)
+            self.is_codes = len(candidates) == len(present)
             if self.is_codes:
                 return
         elif candidates:
-            self._read_numbers(candidates)
+            self._read_numbers(set(candidates))
             if self._readings:
                 return
         gaps = options.gaps(self.gaps, MISSING)

@@ -39,8 +39,8 @@ class Delimited:
 
     def _sample(self) -> str:
         """Whole lines from the start, enough to judge the separator by."""
-        start = "".join(islice(self.text(), 20))
-        return max(start, "".join(self.text().readlines(10**6)), key=len)
+        text = self.text()
+        return "".join([*islice(text, 20), *text.readlines(10**6)])
 
     def text(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(self.content), "utf-8", newline="")

@@ -1,6 +1,5 @@
 """Which lines are the title, the header, the units and the rows."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from lsmachines.tables.cells import SAMPLE_LINES, Line
 from lsmachines.tables.column import Options
 from lsmachines.tables.numbers import is_number
-from lsmachines.tables.units import are_units
+from lsmachines.tables.units import are_units, is_unit
 
 HeaderLine = int | Sequence[int] | None
 
@@ -68,7 +67,7 @@ def find_layout(
             raise ValueError(
                 f"line {rows[0].number} has {len(rows[0].cells)} cells, but line {header.number} "
                 f"has {len(header.cells)}. If each row starts with its name, pass "
-                f"header_line={header.number}. If numbers have decimal commas, put them in quotes."
+                f"header_line={header.number}. If numbers have commas, put them in quotes."
             )
         return layout._replace(header=header._replace(cells=["", *header.cells]), doubt=doubt)
     fits = rows[0].filled[-1] < len(header.cells)
@@ -87,21 +86,22 @@ def find_header(lines: list[Line]) -> int:
     left = min(filled[0] for filled in sample)
     widths = Counter(filled[-1] + 1 - left for filled in sample)
     width = max(widths, key=lambda each: (widths[each], each))
-    return next((i for i in range(len(lines)) if not _is_title(lines[i : i + 3], left, width)), 0)
+    return next((i for i in range(len(lines)) if not _is_title(lines[i : i + 4], left, width)), 0)
 
 
 def _is_title(lines: list[Line], left: int, width: int) -> bool:
     """Whether the first is far shorter than the table, or shorter and above names and numbers."""
     line, *below = lines
-    if below and _has_row_names(line, below) and _is_quoted_as_by_r(line, below[0]):
-        # A quoted title above quoted names looks much the same.
-        is_all_quoted = below[0].text.count('"') == 2 * len(below[0].cells)
-        if below[0].cells[0] == "1" or not is_all_quoted:
-            return False
+    is_by_r = below and _has_row_names(line, below) and _is_quoted_as_by_r(line, below[0])
+    # A quoted title above quoted names looks much the same.
+    if is_by_r and (below[0].cells[0] == "1" or not _is_all_quoted(below[0])):
+        return False
     length = line.filled[-1] + 1 - left
     if length <= width / 2 or (len(line.filled) == 1 and width > 2):
         return True
-    has_numbers = [any(map(is_number, each.cells)) for each in below]
+    if len(below) == 3 and all(is_unit(str(below[1].cells[i])) for i in below[1].filled):
+        del below[1]
+    has_numbers = [any(map(is_number, each.cells)) for each in below[:2]]
     is_above_names = has_numbers == [False, True] and len(below[0].filled) == width
     is_comment = str(line.cells[line.filled[0]]).startswith("# ")
     return (length < width and is_above_names) or (length != width and is_comment)
@@ -117,7 +117,9 @@ def _joined(lines: list[Line]) -> Line:
 def _has_row_names(header: Line, rows: list[Line]) -> bool:
     """R gives each row a name of its own, and leaves that column out of the header."""
     return (
-        all(len(row.cells) == len(header.cells) + 1 for row in rows)
+        rows[0].number == header.number + 1
+        and (len(rows) > 1 or _is_quoted_as_by_r(header, rows[0]))
+        and all(len(row.cells) == len(header.cells) + 1 for row in rows)
         and len({row.cells[0] for row in rows} - {""}) == len(rows)
         # Otherwise the rows may only end with a separator.
         and (any(row.cells[-1] != "" for row in rows) or _is_numbered_by_r(header, rows))
@@ -132,20 +134,30 @@ def _is_numbered_by_r(header: Line, rows: list[Line]) -> bool:
 
 
 def _is_quoted_as_by_r(header: Line, row: Line) -> bool:
-    return header.text.count('"') >= 2 * len(header.cells) and row.text.startswith('"')
+    """It quotes the names of rows and of columns, but never a number."""
+    return (
+        _is_all_quoted(header)
+        and row.text.startswith('"')
+        and (
+            row.cells[0] == "1" or not _is_all_quoted(row) or not any(map(is_number, row.cells[1:]))
+        )
+    )
+
+
+def _is_all_quoted(line: Line) -> bool:
+    return line.text.count('"') >= 2 * len(line.cells)
 
 
 def _may_be_split(rows: list[Line]) -> bool:
-    """Whether two columns side by side could be the halves of a number with a decimal comma."""
+    """Whether two columns side by side could be the halves of a number with a comma in it."""
     return any(
-        all(re.fullmatch(r"\W?[\d.]+,\d+\W*", f"{row.cells[i]},{row.cells[j]}") for row in rows)
-        and not all(re.search(r"\.(?!\d{3}\b)", str(row.cells[i])) for row in rows)
+        all(is_number(f"{row.cells[i]},{row.cells[j]}") and row.cells[j] for row in rows)
         for i, j in pairwise(range(len(rows[0].cells)))
     )
 
 
 def _doubt(header: Line) -> str:
     return (
-        f"Line {header.number} has one cell fewer than the rows, so their first cells are read as "
+        f"line {header.number} has one cell fewer than the rows, so their first cells are read as "
         "row names, into column_1. If it is another name that is missing, add it to the file."
     )

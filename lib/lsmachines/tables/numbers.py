@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import filterfalse
 
 from lsmachines.tables.cells import Cell
 
@@ -51,11 +52,10 @@ def is_number(cell: Cell) -> bool:
     return any(parse(cell, mark) is not None for mark in MARKS)
 
 
-def are_codes(numbers: Collection[Cell]) -> bool:
+def are_codes(numbers: Collection[str]) -> bool:
     """Whether some are like 007 or 12E3, and none has a sign or a fraction to show a quantity."""
-    return all(map(_CODE_DIGITS.fullmatch, map(str, numbers))) and any(
-        map(_CODE.fullmatch, map(str, numbers))
-    )
+    others = filterfalse(str.isdecimal, numbers)
+    return all(map(_CODE_DIGITS.fullmatch, others)) and any(map(_CODE.fullmatch, numbers))
 
 
 def currency(cell: Cell) -> str:

@@ -4,11 +4,9 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from itertools import islice
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -61,7 +59,7 @@ def read_table(
     ----------
     path : str or Path
         At most 250 MB; a workbook may unpack to 1,000 MB. A sheet that is over 95% empty may span
-        20 million cells, from A1 to its furthest value.
+        10 million cells, from A1 to its furthest value.
     separator : str, optional
         By default a tab, a semicolon, a bar or a comma, whichever gives even rows, or a space
         if the names are in quotes, as R writes them.
@@ -108,36 +106,47 @@ def read_table(
             _as_set(text_columns),
             None if missing is None else _as_set(missing),
         )
-        source = _source(path, separator, quotes, encoding, sheet)
-        separator = source.separator if isinstance(source, Delimited) else None
-        layout = _layout(source, header_line, options)
-        try:
-            columns, line_of = _columns(source, layout, options)
-        except NotANumberError as error:
-            raise ValueError(f"{error}{_header_advice(layout) * error.is_first}") from None
-        _check_names(layout, columns, options)
-        if header_line is None and layout.header:
-            _check_is_header(layout.header, columns)
-        usual = {m for column in columns.values() for m in column.marks if len(column.marks) == 1}
-        values = {column.name: column.values(usual, separator) for column in columns.values()}
+        values, attrs, doubts = _table(
+            _source(path, separator, quotes, encoding, sheet), header_line, options, path.name
+        )
     except (ValueError, LookupError) as error:
         raise ValueError(f"Cannot read {path.name}: {error}") from error
+    for message in doubts:
+        warnings.warn(message, stacklevel=2)
+    for name, array in values.items():
+        if array.dtype == np.int8:
+            values[name] = array.astype(np.int64)
     # A copy gathers the columns into blocks, which pandas prefers, but doubles the memory.
     frame = pd.DataFrame(values, copy=sum(map(len, values.values())) < 10**6)
-    for message in filter(None, [layout.doubt, _doubtful_gaps(columns)]):
-        warnings.warn(f"In {path.name}: {message}", stacklevel=2)
-    label = next(iter(frame.iloc[-1].dropna()), "")
-    if str(label).lower().rstrip(":") in TOTALS:
-        message = f"Line {line_of(-1)} of {path.name} looks like a total, and is kept as a row."
-        warnings.warn(message, stacklevel=2)
-    frame.attrs["title"] = [
-        " ".join(str(line.cells[i]) for i in line.filled) for line in layout.title
-    ]
-    if units := layout.units:
-        frame.attrs["units"] = {
-            columns[i].name: units.cells[i] for i in units.filled if i in columns
-        }
+    frame.attrs.update(attrs)
     return frame
+
+
+def _table(
+    source: Delimited | Sheet, header_line: HeaderLine, options: Options, file: str
+) -> tuple[dict[str, np.ndarray], dict[str, Any], list[str]]:
+    """The columns' values by name, the frame's attrs, and the warnings."""
+    layout = _layout(source, header_line, options)
+    try:
+        columns, line_of = _columns(source, layout, options)
+    except NotANumberError as error:
+        raise ValueError(f"{error}{_header_advice(layout) * error.is_first}") from None
+    _check_names(layout, columns, options)
+    if header_line is None and layout.header:
+        _check_is_header(layout.header, columns)
+    usual = {m for column in columns.values() for m in column.marks if len(column.marks) == 1}
+    separator = source.separator if isinstance(source, Delimited) else None
+    values = {column.name: column.values(usual, separator) for column in columns.values()}
+
+    title = [" ".join(str(line.cells[i]) for i in line.filled) for line in layout.title]
+    attrs: dict[str, Any] = {"title": title}
+    if units := layout.units:
+        attrs["units"] = {columns[i].name: units.cells[i] for i in units.filled if i in columns}
+    doubts = [f"In {file}, {doubt}" for doubt in (layout.doubt, _doubtful_gaps(columns)) if doubt]
+    last = (str(array[-1]).lower() for array in values.values())
+    if next((cell for cell in last if cell != "nan"), "").rstrip(":") in TOTALS:
+        doubts.append(f"Line {line_of(-1)} of {file} looks like a total, and is kept as a row.")
+    return values, attrs, doubts
 
 
 def _as_set(names: Collection[str]) -> set[str]:
@@ -164,8 +173,14 @@ def _layout(source: Delimited | Sheet, header_line: HeaderLine, options: Options
     if isinstance(source, Sheet):
         header_line = unmerge(source.lines, source.merges, header_line)
         return find_layout(source.lines, header_line, options, None)
-    above = max((n for n in as_list(header_line) if isinstance(n, Integral) and n > 0), default=0)
-    lines = list(islice(source.lines(), int(above) + SAMPLE_LINES))
+    above = max([0, *(n for n in as_list(header_line) if isinstance(n, int | np.integer))])
+    lines, cells = [], 0
+    for line in source.lines():
+        lines.append(line)
+        cells += len(line.cells)
+        # Fewer lines will do if they are very wide.
+        if len(lines) >= above + (SAMPLE_LINES if cells < 10**5 else 50):
+            break
     layout = find_layout(lines, header_line, options, source.separator)
     for line in layout.rows:
         layout.check_width(line)
@@ -207,11 +222,12 @@ def _check_names(layout: Layout, columns: Columns, options: Options) -> None:
     names = Counter(column.name for column in columns.values())
     if repeated := [name for name, count in names.items() if count > 1]:
         advice = "Rename one"
-        if units := layout.units:
-            joined = {(column.name, units.cell(i)) for i, column in columns.items()}
-            if len(joined) == len(columns):
-                lines = [*layout.header_lines, units.number]
-                advice += f", or pass header_line={lines} to join the units to the names"
+        if layout.units:
+            lines = [*layout.header_lines, layout.units.number]
+            advice += f", or pass header_line={lines} if the units tell them apart"
+        elif layout.title and len(layout.title[-1].filled) > 1:
+            lines = [layout.title[-1].number, *layout.header_lines]
+            advice += f", or pass header_line={lines} if the line above tells them apart"
         raise ValueError(
             f"line {layout.first.number} names more than one column {repeated[0]!r}. {advice}."
         )

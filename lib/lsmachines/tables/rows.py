@@ -5,7 +5,7 @@ pandas is many times faster, but it pads a short row, may cut a long one, and kn
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -13,6 +13,22 @@ import numpy as np
 
 from lsmachines.tables.delimited import Delimited
 from lsmachines.tables.layout import Layout
+
+
+class _Stream(io.RawIOBase):
+    """Blocks of bytes as a file, so that an edited copy of the whole is never held."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._block = blocks, io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if size := self._block.readinto(buffer):
+            return size
+        self._block = io.BytesIO(next(self._blocks, b""))
+        return self._block.readinto(buffer)
 
 
 class Rows(NamedTuple):
@@ -32,13 +48,12 @@ class Rows(NamedTuple):
         while block := file.read(2**18) + file.readline():
             yield block
 
-    def chunks(self, **options: Any) -> Iterator[Any]:
+    def chunks(self, edit: Callable[[bytes], bytes], **options: Any) -> Iterator[Any]:
+        """Frames of rows, which pandas reads from the blocks as `edit` changes them."""
         import pandas as pd
 
-        file = io.BytesIO(self.content)
-        file.seek(self.start)
         with pd.read_csv(
-            file,
+            io.BufferedReader(_Stream(map(edit, self.blocks()))),
             sep=self.separator,
             names=range(self.width),
             index_col=False,
@@ -46,7 +61,7 @@ class Rows(NamedTuple):
             skip_blank_lines=self.width > 1,
             quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
             keep_default_na=False,
-            chunksize=min(2**17, max(2**21 // self.width, 256)),
+            chunksize=min(2**17, max(2**20 // self.width, 1024)),
             low_memory=False,
             **options,
         ) as reader:

@@ -26,14 +26,17 @@ def survey(archive: ZipFile, name: str) -> Survey:
     part, is_stale = _locate(archive, name)
     exact: dict[tuple[int, int], Cell] = {}
     uncomputed, filled, lowest, rightmost = None, 0, (0, 0), (0, 0)
+    results: list[tuple[int, str]] = []
     for line, position, cell in _cells(archive, part):
         parts = {child.tag.rpartition("}")[2]: child.text or "" for child in cell}
         kind, value = cell.get("t", "n"), parts.get("v", "")
         if "f" in parts and uncomputed is None:
             is_absent = not value and kind != "str" and "is" not in parts
-            # Programs that cannot compute store 0, and ask the spreadsheet program to do it.
+            # Programs that cannot compute store a placeholder, usually 0, and mark it stale.
             if is_absent or (is_stale and value in ("", "0", "0.0")):
                 uncomputed = line
+            elif is_stale:
+                results.append((line, value))
         if value or "is" in parts or "f" in parts:
             filled += 1
             lowest, rightmost = max(lowest, (line, position)), max(rightmost, (position, line))
@@ -45,6 +48,8 @@ def survey(archive: ZipFile, name: str) -> Survey:
                     exact[line, position] = number
             elif len(value) > 15:
                 exact[line, position] = int(value)
+    if uncomputed is None and len(results) > 1 == len({value for _, value in results}):
+        uncomputed = results[0][0]
     edges = " and ".join(dict.fromkeys([_name(*lowest), _name(*rightmost[::-1])]))
     return Survey(exact, uncomputed, filled, lowest[0] * (rightmost[0] + 1), edges)
 

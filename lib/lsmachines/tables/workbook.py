@@ -13,7 +13,8 @@ from lsmachines.tables.sheet_xml import survey
 # A workbook is compressed, so its unpacked size has a limit of its own.
 MAX_UNPACKED_BYTES = 1000 * 10**6
 # calamine takes 32 bytes for every cell up to the furthest value, filled or not.
-MAX_SPARSE_CELLS = 20 * 10**6
+MAX_SPARSE_CELLS = 10**7
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, SyntaxError)
 
 
 class Sheet(NamedTuple):
@@ -27,7 +28,7 @@ def read_sheet(content: bytes, name: str | None) -> Sheet:
 
     try:
         sheets = _sheets(content, name)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError) as error:
+    except (CalamineError, *_DAMAGE) as error:
         raise ValueError(f"it is damaged, or not an .xlsx workbook: {error}") from error
     # A sheet of notes beside the table is passed over.
     sheets = (
@@ -40,20 +41,17 @@ def read_sheet(content: bytes, name: str | None) -> Sheet:
     sheet = next(iter(sheets.values()), Sheet([], [], None))
     if sheet.uncomputed:
         raise ValueError(
-            f"line {sheet.uncomputed} has a formula with no stored result, or with a 0 that may "
-            "stand in for one. Open the workbook in a spreadsheet program, recalculate it and "
+            f"line {sheet.uncomputed} has a formula with no stored result, or with one that may "
+            "be a placeholder. Open the workbook in a spreadsheet program, recalculate it and "
             "save it."
         )
     return sheet
 
 
 def _is_table(lines: list[Line]) -> bool:
-    has_numbers = any(not isinstance(cell, str) for line in lines for cell in line.cells)
-    return has_numbers or sum(len(line.filled) > 1 for line in lines) > 1 or _has_flags(lines)
-
-
-def _has_flags(lines: list[Line]) -> bool:
-    return any(cell in ("TRUE", "FALSE") for line in lines for cell in line.cells)
+    cells = (cell for line in lines for cell in line.cells)
+    has_values = any(not isinstance(cell, str) or cell in ("TRUE", "FALSE") for cell in cells)
+    return has_values or sum(len(line.filled) > 1 for line in lines) > 1
 
 
 def _sheets(content: bytes, name: str | None) -> dict[str, Sheet]:
@@ -66,6 +64,9 @@ def _sheets(content: bytes, name: str | None) -> dict[str, Sheet]:
             raise ValueError(f"it unpacks to {size / 1e6:,.0f} MB, and the limit is {limit} MB.")
         if "xl/workbook.xml" not in archive.namelist():
             raise ValueError("it is a zip archive, but not an .xlsx workbook. Save it as .xlsx.")
+        # calamine can stop before a part's checksum.
+        if part := archive.testzip():
+            raise zipfile.BadZipFile(f"{part} fails its checksum")
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
             if name is not None and name not in book.sheet_names:
                 raise ValueError(f"it has no sheet {name!r}, only {book.sheet_names}.")
