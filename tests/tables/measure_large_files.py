@@ -54,6 +54,9 @@ def files():
         ("decimal commas", mixed, {**european, "lineterminator": "\r\n"}, european),
         ("thousands", grouped, {"sep": ";"}, {**european, "thousands": "."}),
         ("line breaks", mixed.assign(x9="one\ntwo"), {}, {}),
+        ("only text", mixed[["x0", "x1", "x2"]].assign(x3="user{}@example.org"), {}, {}),
+        ("inch marks", short.assign(x9='5" pipe'), {"quoting": csv.QUOTE_NONE}, {}),
+        ("stray quotes", short.assign(x8='"a"', x9='5" pipe'), {"quoting": csv.QUOTE_NONE}, {}),
         ("codes", mixed.assign(x0="0{}"), {}, {}),
         ("currency", short.assign(x0="${}.50", x1="{}%"), {}, {}),
     ]:

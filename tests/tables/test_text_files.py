@@ -189,6 +189,14 @@ def test_a_fault_far_down_is_refused_with_its_line(read, row, message):
         read('a,b,c\n1,2,"two\nlines"\n' + "1,2,x\n" * MANY + f"{row}\n1,2,x\n")
 
 
+@pytest.mark.parametrize("form", ["{}", "+{}", "{} ", " {}", '" {} "', "${}", "{} €", "{}e3"])
+@pytest.mark.parametrize("mark", ".,")
+def test_long_numbers_keep_their_last_digit(read, form, mark):
+    texts = [*map(repr, (1 + 99 * np.random.default_rng(0).random(200)).tolist())]
+    frame = read("x;y\n" + "".join(f"{form.format(t.replace('.', mark))};1\n" for t in texts))
+    assert frame["x"].tolist() == [float(text + "e3" * ("e" in form)) for text in texts]
+
+
 def test_a_cell_far_down_settles_the_decimal_mark(read):
     frame = read("a;b\n" + "1.234;1\n" * MANY + "1.234;1 000,5\n")
     assert set(frame["a"]) == {1234}

@@ -137,7 +137,7 @@ def _is_quoted_as_by_r(header: Line, row: Line) -> bool:
     """It quotes the names of rows and of columns, but never a number."""
     return (
         _is_all_quoted(header)
-        and row.text.startswith('"')
+        and row.text.startswith(f'"{row.cells[0]}"')
         and (
             row.cells[0] == "1" or not _is_all_quoted(row) or not any(map(is_number, row.cells[1:]))
         )

@@ -74,7 +74,7 @@ def even_rows(source: Delimited, layout: Layout) -> Rows | None:
     if separator not in "\t;|, :" or (b"\r" in content and _has_lone_returns(content)):
         return None
     start = sum(len(line.encode()) for line in islice(source.text(), first.number - 1))
-    has_quotes = source.quotes is not False and content.find(b'"', start) >= 0
+    has_quotes = source.quotes is not False and _may_open_quotes(content, start, separator)
     rows = Rows(content, start, 0, len(first.cells), separator, has_quotes)
     if has_quotes and not _quotes_enclose_cells(rows):
         return None
@@ -121,6 +121,15 @@ def rewritten_rows(source: Delimited, layout: Layout) -> Rows:
 
 def _has_lone_returns(content: bytes) -> bool:
     return content.count(b"\r") != content.count(b"\r\n")
+
+
+def _may_open_quotes(content: bytes, start: int, separator: str) -> bool:
+    """A quote within a cell, as in 5" pipe, is an ordinary character."""
+    openings = (f'{before}"'.encode() for before in (separator, "\n", f"{separator} ", "\n ", "  "))
+    return content.find(b'"', start) >= 0 and (
+        content.startswith((b'"', b' "'), start)
+        or any(content.find(opening, start) >= 0 for opening in openings)
+    )
 
 
 def _quotes_enclose_cells(rows: Rows) -> bool:
