@@ -1,14 +1,17 @@
 """One column's cells as numbers or as text."""
 
 import math
-from collections.abc import Callable, Collection
-from itertools import compress, filterfalse
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from lsmachines.tables.cells import Cell
 from lsmachines.tables.numbers import COULD_BE_NUMBER, are_codes, currency, is_number, parse
+from lsmachines.tables.packed import PLAIN, Packed
 
 # In any case of letters. The first can also be a code or a name, as NA is for North America.
 DOUBTFUL = {"na", "n/a", "n.a.", "nan", "null", "?"}
@@ -31,143 +34,134 @@ class Options(NamedTuple):
             return {"", *self.missing}.intersection(cells)
         return set(compress(cells, map(usual.__contains__, map(str.lower, cells))))
 
-    def without_sentinels(self, values: np.ndarray, mark: str) -> np.ndarray:
-        """If -999 stands for a missing value, so does -999.0."""
-        listed = [x for cell in self.missing or () if (x := parse(cell, mark)) is not None]
-        if listed and (is_listed := np.isin(values, listed)).any():
-            return np.where(is_listed, np.nan, values)
-        return values
+
+class NotANumberError(ValueError):
+    """The cell is in the first row, so it may belong to the header."""
 
 
 class Column:
-    """`marks` lists the decimal marks under which every cell is a number; none if it is text.
+    """A column is typed by its distinct shapes. In a workbook, each cell is its own shape.
 
-    `gaps` holds the spellings that were read as missing, and `doubtful` those that may be values.
-    `line_of` gives a row's line number.
+    `marks` lists the decimal marks under which every cell is a number; none if it is text.
+    `gaps` holds the spellings that are read as missing, and `doubtful` those that may be values.
     """
 
     def __init__(
-        self, name: str, cells: np.ndarray, options: Options, line_of: Callable[[int], int]
+        self, name: str, cells: Packed | Sequence[Cell], lines: Sequence[int], options: Options
     ) -> None:
-        import pandas as pd
-
-        self.name, self._options, self._line_of = name, options, line_of
-        index, distinct = pd.factorize(cells)
-        self._index = index.astype(np.int32)
-        self._cells: list[Cell] = distinct.tolist()
-        self._texts = [*map(str.strip, map(str, self._cells))]
-        self._readings: dict[str, dict[str, Any]] = {}
+        if isinstance(cells, Packed):
+            # The shape of -999 would not show that it is missing.
+            cells = cells.replaced(options.missing or (), "")
+        self.name, self._cells, self._lines, self._options = name, cells, lines, options
+        self.marks: list[str] = []
         self.doubtful: set[str] = set()
         self.is_codes = False
         if name in options.text_columns:
-            self.gaps = options.gaps(self._texts, {""})
-        else:
-            self.gaps = options.gaps(self._texts)
-            self._classify()
-        self.marks = list(self._readings)
-        self.is_empty = not any(self._texts)
+            self.gaps = {"", *(options.missing or ())}
+            return
+        self._distinct = set(self._shapes())
+        texts = {*map(str.strip, map(str, self._distinct))}
+        self.gaps = options.gaps(texts)
+        present = texts - self.gaps
+        numbers = [text for text in filter(COULD_BE_NUMBER.fullmatch, present) if is_number(text)]
+        if are_codes(numbers):
+            self.is_codes = len(numbers) == len(present)
+        elif numbers:
+            self._find_marks({*numbers}, present)
+        if not self.marks:
+            self.gaps = options.gaps(self.gaps, MISSING)
+            self.marks = list(options.marks) if self.gaps == texts else []
+            if options.missing is None:
+                self.doubtful = options.gaps(self.gaps, DOUBTFUL)
 
-    def _classify(self) -> None:
-        options = self._options
-        present = [*filterfalse(self.gaps.__contains__, self._texts)]
-        candidates = [
-            text for text in present if text.isdecimal() or COULD_BE_NUMBER.fullmatch(text)
-        ]
-        if are_codes(candidates):
-            self.is_codes = len(candidates) == len(present)
-            if self.is_codes:
-                return
-        elif candidates:
-            self._read_numbers(set(candidates))
-            if self._readings:
-                return
-        gaps = options.gaps(self.gaps, MISSING)
-        if gaps.issuperset(self._texts):
-            self._readings = {mark: {} for mark in options.marks}
-        self.gaps = gaps
-        if options.missing is None:
-            self.doubtful = options.gaps(gaps, DOUBTFUL)
-
-    def _read_numbers(self, candidates: set[str]) -> None:
-        """Find the readings, or refuse a column of numbers with a few other cells among them."""
-        present = {
-            text: text if isinstance(cell, str) else cell
-            for text, cell in zip(self._texts, self._cells, strict=True)
-            if text not in self.gaps
-        }
-        marks = self._options.marks
-        readings = {m: {text: parse(present[text], m) for text in candidates} for m in marks}
-        if len(candidates) == len(present):
-            self._readings = {m: each for m, each in readings.items() if None not in each.values()}
-        if self._readings:
-            if len(signs := {*map(currency, candidates)} - {""}) > 1:
+    def _find_marks(self, numbers: set[str], present: set[str]) -> None:
+        """Refuse a column of numbers with a few other cells among them."""
+        shapes = [shape for shape in self._distinct if str(shape).strip() in numbers]
+        unread = {m: {s for s in shapes if parse(s, m) is None} for m in self._options.marks}
+        if numbers == present and not all(unread.values()):
+            self.marks = [mark for mark in unread if not unread[mark]]
+            if len(signs := {*map(currency, numbers)} - {""}) > 1:
                 raise ValueError(f"column {self.name!r} mixes the currencies {sorted(signs)}.")
             return
-        numbers = {*filter(is_number, candidates)}
-        counts = np.bincount(self._index)
-        in_all, in_numbers = (
-            counts[[*map(each.__contains__, self._texts)]].sum() for each in (present, numbers)
-        )
-        if 2 * in_numbers >= in_all or len(numbers) > 1 == len(present) - len(numbers):
-            best = min(readings.values(), key=lambda each: [*each.values()].count(None))
-            odd = next(text for text in present if best.get(text) is None)
-            raise NotANumberError(
-                f"column {self.name!r} holds numbers, but {self._place(odd)}. Mend it, or pass "
-                f"text_columns=[{self.name!r}]"
-                + f" or missing={sorted({odd, *self.gaps} - {''})}" * (odd not in numbers)
-                + ".",
-                is_first=odd == self._texts[0],
+        cells: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
+        for shape, cell in zip(self._shapes(), self._cells, strict=True):
+            if (text := str(shape).strip()) in present:
+                cells[text in numbers][str(cell).strip()] += 1
+        if cells[True].total() >= cells[False].total() or len(cells[True]) > 1 == len(cells[False]):
+            words = {s for s in self._distinct if str(s).strip() in present} - {*shapes}
+            line, odd = self._first(words | min(unread.values(), key=len))
+            gaps = sorted({odd, *self.gaps, *(self._options.missing or ())} - {""})
+            raise (NotANumberError if line == self._lines[0] else ValueError)(
+                f"column {self.name!r} holds numbers, but line {line} has {odd!r}. Mend it, or "
+                f"pass text_columns=[{self.name!r}]{f' or missing={gaps}' * (not is_number(odd))}."
             )
 
-    def _place(self, text: str) -> str:
-        row = int(np.argmax(self._index == self._texts.index(text)))
-        return f"line {self._line_of(row)} has {text!r}"
+    def _shapes(self) -> Iterable[Cell]:
+        return self._cells.shapes() if isinstance(self._cells, Packed) else self._cells
+
+    def _first(self, shapes: Collection[Cell]) -> tuple[int, str]:
+        """The line number and the text of the first cell with one of these shapes."""
+        rows = zip(self._lines, self._cells, self._shapes(), strict=True)
+        return next((line, str(cell).strip()) for line, cell, shape in rows if shape in shapes)
 
     def values(self, usual: set[str], separator: str | None) -> np.ndarray:
         """`usual` holds the decimal marks that the other columns show."""
-        if not self._readings:
-            texts = np.array(self._texts, dtype=object)
-            if self.gaps:
-                texts[[*map(self.gaps.__contains__, self._texts)]] = np.nan
-            return texts[self._index]
-        mark, other = self.marks[0], self._readings[self.marks[-1]]
-        found = self._readings[mark]
-        if unclear := [text for text in self._texts if found.get(text) != other.get(text)]:
-            if not (mark := settled_mark(usual, separator, unclear[0])):
+        if not self.marks:
+            return np.fromiter(map(lru_cache(2**16, True)(self._text), self._cells), object)
+        shapes = [shape for shape in self._distinct if str(shape).strip() not in self.gaps]
+        mark = self._mark(shapes, usual, separator)
+        whole = [x for shape in shapes if isinstance(x := parse(shape, mark), int)]
+        # A float holds 15 digits exactly.
+        is_plain = all(map(PLAIN.fullmatch, map(str, shapes))) and all(abs(x) < 1e15 for x in whole)
+        if is_plain and isinstance(self._cells, Packed):
+            dtype = np.int64 if len(whole) == len(self._distinct) else np.float64
+            values = self._cells.replaced(self.gaps, "nan").numbers(mark, dtype)
+        else:
+            values = self._parsed(mark)
+        # If -999 stands for a missing value, so does -999.0.
+        listed = [x for cell in self._options.missing or () if (x := parse(cell, mark)) is not None]
+        is_listed = np.isin(values, listed)
+        return np.where(is_listed, np.nan, values) if is_listed.any() else values
+
+    def _text(self, cell: Cell) -> Cell:
+        return np.nan if (text := str(cell).strip()) in self.gaps else text
+
+    def _mark(self, shapes: list[Cell], usual: set[str], separator: str | None) -> str:
+        """The decimal mark, which a number such as 1.234 does not show."""
+        unclear = {s for s in shapes if parse(s, self.marks[0]) != parse(s, self.marks[-1])}
+        if not unclear:
+            return self.marks[0]
+        line, text = self._first(unclear)
+        # Programs that separate cells by commas write a decimal point.
+        if not usual and separator == "," and "," not in text:
+            return "."
+        if len(usual) != 1:
+            raise ValueError(
+                f"in column {self.name!r}, line {line} has {text!r}, whose mark could be a "
+                'decimal or a thousands separator. Pass decimal="." or decimal=",".'
+            )
+        return min(usual)
+
+    def _parsed(self, mark: str) -> np.ndarray:
+        read = lru_cache(2**16, True)(
+            lambda c: np.nan if str(c).strip() in self.gaps else parse(c, mark)
+        )
+        values = np.array([*map(read, self._cells)])
+        if values.dtype.kind in "iu":
+            return values
+        values = values.astype(float)
+        for line, cell in compress(
+            zip(self._lines, self._cells, strict=True), abs(values) >= 2**53
+        ):
+            if isinstance(cell, str) and _is_too_long(cell, read(cell)):
                 raise ValueError(
-                    f"in column {self.name!r}, {self._place(unclear[0])}, whose mark could be a "
-                    'decimal or a thousands separator. Pass decimal="." or decimal=",".'
+                    f"in column {self.name!r}, line {line} has {cell.strip()!r}, which has too "
+                    f"many digits for a number. Pass text_columns=[{self.name!r}]."
                 )
-            found = self._readings[mark]
-        values = np.array([found.get(text, np.nan) for text in self._texts])
-        if values.dtype.kind not in "iu":
-            for text, cell in zip(self._texts, self._cells, strict=True):
-                if isinstance(cell, str) and _is_too_long(text, found.get(text, 0)):
-                    raise ValueError(
-                        f"in column {self.name!r}, {self._place(text)}, which has too many digits "
-                        f"for a number. Pass text_columns=[{self.name!r}]."
-                    )
-            values = values.astype(float)
-        return self._options.without_sentinels(values, mark)[self._index]
+        return values
 
 
-class NotANumberError(ValueError):
-    """`is_first` tells that the cell is in the first row, so it may belong to the header."""
-
-    def __init__(self, message: str, is_first: bool = False) -> None:
-        super().__init__(message)
-        self.is_first = is_first
-
-
-def settled_mark(usual: set[str], separator: str | None, unclear: str) -> str:
-    """The decimal mark of a number such as 1.234, or "" if the file does not show it."""
-    # Programs that separate cells by commas write a decimal point.
-    if not usual and separator == "," and "," not in unclear:
-        return "."
-    return min(usual) if len(usual) == 1 else ""
-
-
-def _is_too_long(text: str, value: float) -> bool:
+def _is_too_long(text: str, value: float | None) -> bool:
     if isinstance(value, int):
         return abs(value) > 2**53
-    return math.isinf(value) and "inf" not in text.lower()
+    return value in (math.inf, -math.inf) and "inf" not in text.lower()

@@ -3,85 +3,131 @@
 import csv
 import io
 import re
+from array import array
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice, tee
+from collections.abc import Iterator, Sequence
+from itertools import chain, dropwhile, islice
 from typing import Any
 
 from lsmachines.tables.cells import SAMPLE_LINES, Line
-from lsmachines.tables.decoding import last_line
 from lsmachines.tables.numbers import is_number
+from lsmachines.tables.packed import Packed
 
 # In the order that settles a tie: a comma is the likeliest to belong to a value.
 SEPARATORS = "\t;|,"
+ENCODINGS = ("utf-8", "windows-1252")
 # A name, then numbers with decimal commas.
 _ONE_COLUMN = re.compile(r"\s*[^\s,][^,\r\n]*+(?:[\r\n]\s*+-?\d++(?:,\d++)?[ ]*+)++\s*")
 # Quoted names with spaces between them, or one name above rows that have names.
 _R_DEFAULT = re.compile(r'^"[^"\n]*"(?: "[^"\n]*"|\r?\n"[^"\n]*" [^\s,;|])', re.MULTILINE)
-_END = "\ue000"
+_BREAK = re.compile(r"\r\n?|\n")
+# Read after the last line, to show whether a quote is still open. No file holds it.
+_END = "\0"
+
+
+def as_utf8(content: bytes, encoding: str | None) -> bytes:
+    """As bytes, because one emoji makes a Python string take four bytes a character."""
+    name = encoding or _encoding(content)
+    try:
+        content = content.decode(name).encode().removeprefix("\ufeff".encode())
+    except UnicodeDecodeError as error:
+        line = len(_BREAK.findall(content[: error.start].decode(name, "replace"))) + 1
+        raise ValueError(
+            f"line {line} is not valid {name.upper()} at byte {error.start + 1} of the file "
+            f"({content[error.start]:#04x}). Mend it, or pass encoding if the file has another."
+        ) from None
+    if b"\0" in content:
+        raise ValueError('it has NUL bytes. Remove them, or pass encoding, such as "utf-16-le".')
+    return content
+
+
+def _encoding(content: bytes) -> str:
+    from bs4 import UnicodeDammit
+
+    found = UnicodeDammit(content, user_encodings=ENCODINGS)
+    if found.detector.sniffed_encoding or found.original_encoding != "windows-1252":
+        return found.detector.sniffed_encoding or "utf-8"
+    # Windows-1252 accepts nearly any bytes, so it would hide a stray one and turn é into Ã©.
+    valid = content.decode("utf-8", "ignore").encode()
+    is_utf8 = b"\xc3" in valid or len(valid) - len(valid.decode()) >= len(content) - len(valid)
+    return "utf-8" if is_utf8 else "windows-1252"
 
 
 class Delimited:
-    """`content` is UTF-8. Lines are read on demand, because most are never needed as `Line`s."""
+    """`content` is UTF-8. `doubt` is a warning about the separator, if there is one."""
 
     def __init__(self, content: bytes, separator: str | None, quotes: bool | None) -> None:
         # Excel can name the separator on a first line.
         if hint := re.match(rb'"?sep=(.)"?[ \t;,]*(?=[\r\n])', content):
             content, separator = content[hint.end() :], separator or hint[1].decode()
-        self.content, self.quotes = content, quotes
+        self._content, self._quotes, self.doubt = content, quotes, ""
         if separator is None:
-            separator = _likeliest_separator(self._sample(), quotes)
+            text = self._text()
+            sample = "".join([*islice(text, 20), *text.readlines(10**6)])
+            if not (separator := _likeliest_separator(sample, quotes)):
+                separator, self.doubt = SEPARATORS[0], _doubt_of_spaces(sample)
         elif not isinstance(separator, str) or len(separator) != 1:
             raise ValueError(f"separator must be one character, got {separator!r}.")
         self.separator = separator
         if quotes is not False and b"\\" in content and b'\\"' in content:
-            self.content = _with_doubled_quotes(content, separator)
+            self._content = _with_doubled_quotes(content, separator)
 
-    def _sample(self) -> str:
-        """Whole lines from the start, enough to judge the separator by."""
-        text = self.text()
-        return "".join([*islice(text, 20), *text.readlines(10**6)])
+    def _text(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(self._content), "utf-8", newline="")
 
-    def text(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BytesIO(self.content), "utf-8", newline="")
+    def first_lines(self, count: int) -> list[Line]:
+        rows = list(islice(self._rows(), count))
+        texts = list(islice(self._text(), rows[-1][0] if rows else 0))
+        return [Line(n, [*map(str.strip, cells)], texts[n - 1]) for n, cells in rows]
 
-    def lines(self) -> Iterator[Line]:
-        """Those that are not empty."""
-        raw, copy = tee(chain(self.text(), [_END]))
-        reader, number = _reader(raw, self.separator, self.quotes), 1
+    def columns(self, first: Line, start: int) -> tuple[list[Packed], Sequence[int]]:
+        """The rows from line `start`, which must be as wide as `first`, and their line numbers."""
+        width, named = len(first.cells), first.filled[-1] + 1
+        columns, numbers = [Packed([]) for _ in range(width)], array("i")
+        rows = dropwhile(lambda row: row[0] < start, self._rows())
+        while True:
+            batch: list[str] = []
+            for number, cells in islice(rows, max(2**15 // width, 256)):
+                if len(cells) != width:
+                    if len(cells) < named or "".join(cells[width:]).strip():
+                        raise ValueError(
+                            f"line {number} has {len(cells)} cells, but line {first.number} has "
+                            f"{width}. Mend or remove it, or pass separator or header_line."
+                        )
+                    cells = (cells + [""] * width)[:width]
+                batch += cells
+                numbers.append(number)
+            if not batch:
+                return columns, numbers
+            for i, column in enumerate(columns):
+                column.blocks.append("\0" + "\0".join(batch[i::width]))
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The number and the cells of each line that is not empty."""
+        reader, number = _reader(chain(self._text(), [_END]), self.separator, self._quotes), 1
         try:
             for cells in reader:
-                spanned = list(islice(copy, reader.line_num + 1 - number))
-                if spanned == [_END]:
-                    return
-                if spanned[-1] == _END:
-                    raise ValueError(
-                        f"line {number} opens a quote that is never closed. Mend it, or pass "
-                        "quotes=False."
-                    )
-                if (
-                    len(spanned) > 1
-                    and self.quotes is None
-                    and all(part.count(self.separator) == len(cells) - 1 > 0 for part in spanned)
-                ):
-                    raise ValueError(
-                        f"a quote on line {number} runs to line {reader.line_num}, over what look "
-                        "like rows. Pass quotes=False if they are, or quotes=True if they are one "
-                        "cell."
-                    )
-                if any(stripped := [*map(str.strip, cells)]):
-                    yield Line(number, [*stripped], spanned[0])
+                if reader.line_num > number:
+                    self._check_quote(cells, number, reader.line_num)
+                if cells and cells[0] != _END and (cells[0].strip() or "".join(cells).strip()):
+                    yield number, cells
                 number = reader.line_num + 1
         except csv.Error as error:
             message = f"line {number} has an unclosed quote or a huge cell: {error}"
             raise ValueError(message) from error
 
-    def line_number(self, first: int, row: int) -> int:
-        """Of a row, counted from 0 on the line `first`, or of the last if it is -1."""
-        if row == -1:
-            return last_line(self.content.rstrip(f'{self.separator}" \t\r\n'.encode()))
-        numbers = (line.number for line in self.lines() if line.number >= first)
-        return next(islice(numbers, row, None))
+    def _check_quote(self, cells: list[str], start: int, end: int) -> None:
+        if cells[-1].endswith(_END):
+            raise ValueError(
+                f"line {start} opens a quote that is never closed. Mend it, or pass quotes=False."
+            )
+        parts = _BREAK.split(self.separator.join(cells))
+        are_rows = all(part.count(self.separator) == len(cells) - 1 > 0 for part in parts)
+        if are_rows and self._quotes is None:
+            raise ValueError(
+                f"a quote on line {start} runs to line {end}, over what look like rows. Pass "
+                "quotes=False if they are, or quotes=True if they are one cell."
+            )
 
 
 def _with_doubled_quotes(content: bytes, separator: str) -> bytes:
@@ -101,6 +147,7 @@ def _reader(lines: Any, separator: str, quotes: bool | None) -> Any:
 
 
 def _likeliest_separator(text: str, quotes: bool | None) -> str:
+    """An empty string if the file seems to have one column."""
     scores = {separator: _agreement(text, separator, quotes) for separator in SEPARATORS}
     best, second, *_ = sorted(SEPARATORS, key=lambda separator: -scores[separator])
     if _R_DEFAULT.search(text) and _agreement(text, " ", quotes) >= max(scores[best], 1):
@@ -110,20 +157,22 @@ def _likeliest_separator(text: str, quotes: bool | None) -> str:
     # A title with a comma in it can tip the count towards decimal commas.
     if best == "," and scores[second] >= max(scores[best] - 3, 0.8 * scores[best], 3):
         raise ValueError(f"both ',' and {second!r} cut it into even rows. Pass separator.")
-    if not scores[best] and _has_spaced_columns(text):
-        raise ValueError('spaces may separate its columns. Pass separator=" ", or "\\t" if not.')
-    return best
+    return best if scores[best] else ""
 
 
-def _has_spaced_columns(text: str) -> bool:
-    lines = [line for line in text[: 10**5].splitlines() if line.strip()]
-    if len(lines) < 3 or len(widths := {len(line.split()) for line in lines[1:-1]}) > 1:
-        return False
-    numbers = sum(re.fullmatch(r"[-+\d.,eE]+", word) is not None for word in lines[1].split())
-    unnamed = widths.pop() - len(lines[0].split())
-    has_row_names = unnamed == 1 and not is_number(lines[1].strip())
-    is_numbered = [line.split()[0] for line in lines[1:3]] == ["1", "2"]
-    return (unnamed == 0 and numbers > 1) or (has_row_names and (numbers > 1 or is_numbered))
+def _doubt_of_spaces(text: str) -> str:
+    """A warning if the rows have equally many words, or a refusal if those are named numbers."""
+    lines = [line for line in text.splitlines()[:SAMPLE_LINES] if line.strip()]
+    # The first half may hold a title.
+    rows = [re.findall(r'"[^"]*"|\S+', line) for line in lines[len(lines) // 2 :]]
+    if len(lines) < 2 or len({*map(len, rows)}) > 1 or len(rows[0]) == 1:
+        return ""
+    doubt = 'spaces may separate its columns. Pass separator=" ", or "\\t" if not.'
+    names, numbers = len(lines[0].split()), [*map(is_number, rows[0])]
+    is_named = names == len(numbers) or numbers[1:] == [True] * names
+    if is_named and names > 1 < sum(numbers) and len(lines) > 2:
+        raise ValueError(doubt)
+    return doubt if names > 1 or (any(numbers) and not is_number(lines[-1])) else ""
 
 
 def _agreement(text: str, separator: str, quotes: bool | None) -> int:

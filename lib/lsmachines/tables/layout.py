@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from lsmachines.tables.cells import SAMPLE_LINES, Line
@@ -32,15 +31,6 @@ class Layout(NamedTuple):
         given = self.header.cells if self.header else [""] * len(self.first.cells)
         return {i: " ".join(str(c).split()) or f"column_{i + 1}" for i, c in enumerate(given)}
 
-    def check_width(self, line: Line) -> None:
-        first, width = self.first, len(self.first.cells)
-        is_short = len(line.cells) < width and len(line.cells) <= first.filled[-1]
-        if is_short or any(line.cells[width:]):
-            raise ValueError(
-                f"line {line.number} has {len(line.cells)} cells, but line {first.number} has "
-                f"{width}. Mend or remove it, or pass separator or header_line."
-            )
-
 
 def find_layout(
     lines: list[Line], header_line: HeaderLine, options: Options, separator: str | None
@@ -62,12 +52,15 @@ def find_layout(
         raise ValueError(f"it has no rows below its header on line {wanted[-1]}.")
     layout, sample = Layout(lines[:at], header, None, rows, wanted), rows[:SAMPLE_LINES]
     if _has_row_names(header, sample):
-        doubt = "" if _is_quoted_as_by_r(header, rows[0]) else _doubt(header)
-        if doubt and header_line is None and separator == "," and _may_be_split(sample):
+        doubt = (
+            f"line {header.number} has one cell fewer than the rows, so their first cells are "
+            "read as row names, into column_1. If another name is missing, add it to the file."
+        ) * (not _is_quoted_as_by_r(header, rows[0]))
+        if doubt and header_line is None and separator == ",":
             raise ValueError(
                 f"line {rows[0].number} has {len(rows[0].cells)} cells, but line {header.number} "
                 f"has {len(header.cells)}. If each row starts with its name, pass "
-                f"header_line={header.number}. If numbers have commas, put them in quotes."
+                f"header_line={header.number}. If cells have commas, put them in quotes."
             )
         return layout._replace(header=header._replace(cells=["", *header.cells]), doubt=doubt)
     fits = rows[0].filled[-1] < len(header.cells)
@@ -92,9 +85,7 @@ def find_header(lines: list[Line]) -> int:
 def _is_title(lines: list[Line], left: int, width: int) -> bool:
     """Whether the first is far shorter than the table, or shorter and above names and numbers."""
     line, *below = lines
-    is_by_r = below and _has_row_names(line, below) and _is_quoted_as_by_r(line, below[0])
-    # A quoted title above quoted names looks much the same.
-    if is_by_r and (below[0].cells[0] == "1" or not _is_all_quoted(below[0])):
+    if below and _is_quoted_as_by_r(line, below[0]) and _has_row_names(line, below):
         return False
     length = line.filled[-1] + 1 - left
     if length <= width / 2 or (len(line.filled) == 1 and width > 2):
@@ -122,42 +113,14 @@ def _has_row_names(header: Line, rows: list[Line]) -> bool:
         and all(len(row.cells) == len(header.cells) + 1 for row in rows)
         and len({row.cells[0] for row in rows} - {""}) == len(rows)
         # Otherwise the rows may only end with a separator.
-        and (any(row.cells[-1] != "" for row in rows) or _is_numbered_by_r(header, rows))
-    )
-
-
-def _is_numbered_by_r(header: Line, rows: list[Line]) -> bool:
-    return header.text.startswith('"') and all(
-        row.text.startswith(f'"{i}"') and row.text.count('"') < 2 * len(header.cells)
-        for i, row in enumerate(rows, 1)
+        and any(row.cells[-1] != "" or _is_quoted_as_by_r(header, row) for row in rows)
     )
 
 
 def _is_quoted_as_by_r(header: Line, row: Line) -> bool:
     """It quotes the names of rows and of columns, but never a number."""
-    return (
-        _is_all_quoted(header)
-        and row.text.startswith(f'"{row.cells[0]}"')
-        and (
-            row.cells[0] == "1" or not _is_all_quoted(row) or not any(map(is_number, row.cells[1:]))
-        )
-    )
-
-
-def _is_all_quoted(line: Line) -> bool:
-    return line.text.count('"') >= 2 * len(line.cells)
-
-
-def _may_be_split(rows: list[Line]) -> bool:
-    """Whether two columns side by side could be the halves of a number with a comma in it."""
-    return any(
-        all(is_number(f"{row.cells[i]},{row.cells[j]}") and row.cells[j] for row in rows)
-        for i, j in pairwise(range(len(rows[0].cells)))
-    )
-
-
-def _doubt(header: Line) -> str:
-    return (
-        f"line {header.number} has one cell fewer than the rows, so their first cells are read as "
-        "row names, into column_1. If it is another name that is missing, add it to the file."
-    )
+    if header.text.count('"') < 2 * len(header.cells) or not row.text.startswith('"'):
+        return False
+    is_first, has_bare_cells = row.cells[0] == "1", row.text.count('"') < 2 * len(row.filled)
+    # A quoted title above quoted names looks much the same, as do rows that end in a separator.
+    return (is_first and has_bare_cells) if row.cells[-1] == "" else (is_first or has_bare_cells)

@@ -37,7 +37,7 @@ def parse(cell: Cell, mark: str) -> int | float | None:
     """None if it is no number under this mark. 12% is 0.12, and (12) is −12."""
     if not isinstance(cell, str):
         return cell
-    text = cell.replace("−", "-")
+    text = cell.strip().replace("−", "-")
     if text[:1] + text[-1:] == "()":
         text = "-" + text[1:-1]
     if not (match := _PATTERNS[mark].fullmatch(text)) or (match["sign"] and match["inner"]):
@@ -58,5 +58,5 @@ def are_codes(numbers: Collection[str]) -> bool:
     return all(map(_CODE_DIGITS.fullmatch, others)) and any(map(_CODE.fullmatch, numbers))
 
 
-def currency(cell: Cell) -> str:
-    return "".join(re.findall(_CURRENCY, cell)) if isinstance(cell, str) else ""
+def currency(text: str) -> str:
+    return "".join(re.findall(_CURRENCY, text))

@@ -2,30 +2,27 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lsmachines._checks import check_choice
-from lsmachines.tables.bulk import ParsedColumn, delimited_columns
-from lsmachines.tables.cells import SAMPLE_LINES, TOTALS, Line
+from lsmachines.tables.cells import SAMPLE_LINES, TOTALS, Cell, Line
 from lsmachines.tables.column import MISSING, Column, NotANumberError, Options
-from lsmachines.tables.decoding import as_utf8
-from lsmachines.tables.delimited import Delimited
+from lsmachines.tables.delimited import Delimited, as_utf8
 from lsmachines.tables.layout import HeaderLine, Layout, as_list, find_layout
 from lsmachines.tables.merged import unmerge
 from lsmachines.tables.numbers import MARKS, is_number
+from lsmachines.tables.packed import Packed
 from lsmachines.tables.workbook import Sheet, read_sheet
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_BYTES = 250 * 10**6
-Columns = Mapping[int, Column | ParsedColumn]
 
 
 def read_table(
@@ -97,8 +94,6 @@ def read_table(
     ...     read_table(path).to_dict("list")
     {'item': ['tea', 'milk'], 'price': [1.5, nan]}
     """
-    import pandas as pd
-
     path = Path(path).expanduser()
     try:
         options = Options(
@@ -106,47 +101,52 @@ def read_table(
             _as_set(text_columns),
             None if missing is None else _as_set(missing),
         )
-        values, attrs, doubts = _table(
-            _source(path, separator, quotes, encoding, sheet), header_line, options, path.name
-        )
+        source = _source(path, separator, quotes, encoding, sheet)
+        frame, doubts = _table(source, header_line, options)
     except (ValueError, LookupError) as error:
         raise ValueError(f"Cannot read {path.name}: {error}") from error
-    for message in doubts:
-        warnings.warn(message, stacklevel=2)
-    for name, array in values.items():
-        if array.dtype == np.int8:
-            values[name] = array.astype(np.int64)
-    # A copy gathers the columns into blocks, which pandas prefers, but doubles the memory.
-    frame = pd.DataFrame(values, copy=sum(map(len, values.values())) < 10**6)
-    frame.attrs.update(attrs)
+    for doubt in doubts:
+        warnings.warn(doubt.replace("{file}", path.name, 1), stacklevel=2)
     return frame
 
 
 def _table(
-    source: Delimited | Sheet, header_line: HeaderLine, options: Options, file: str
-) -> tuple[dict[str, np.ndarray], dict[str, Any], list[str]]:
-    """The columns' values by name, the frame's attrs, and the warnings."""
-    layout = _layout(source, header_line, options)
-    try:
-        columns, line_of = _columns(source, layout, options)
-    except NotANumberError as error:
-        raise ValueError(f"{error}{_header_advice(layout) * error.is_first}") from None
+    source: Delimited | Sheet, header_line: HeaderLine, options: Options
+) -> tuple["pd.DataFrame", list[str]]:
+    """The table, and the warnings about it, in which {file} stands for the file's name."""
+    import pandas as pd
+
+    cells: Sequence[Packed | Sequence[Cell]]
+    if isinstance(source, Sheet):
+        header_line, separator = unmerge(source.lines, source.merges, header_line), None
+        layout = find_layout(source.lines, header_line, options, separator)
+        cells = list(zip(*(line.cells for line in layout.rows), strict=True))
+        lines: Sequence[int] = [line.number for line in layout.rows]
+        doubts = []
+    else:
+        above = max([0, *(n for n in as_list(header_line) if isinstance(n, int | np.integer))])
+        head, separator = source.first_lines(above + SAMPLE_LINES), source.separator
+        layout = find_layout(head, header_line, options, separator)
+        cells, lines = source.columns(layout.first, layout.rows[0].number)
+        doubts = [source.doubt, layout.doubt]
+    columns = _columns(layout, cells, lines, options)
     _check_names(layout, columns, options)
     if header_line is None and layout.header:
         _check_is_header(layout.header, columns)
     usual = {m for column in columns.values() for m in column.marks if len(column.marks) == 1}
-    separator = source.separator if isinstance(source, Delimited) else None
     values = {column.name: column.values(usual, separator) for column in columns.values()}
-
-    title = [" ".join(str(line.cells[i]) for i in line.filled) for line in layout.title]
-    attrs: dict[str, Any] = {"title": title}
+    # A copy gathers the columns into blocks, which pandas prefers, but doubles the memory.
+    frame = pd.DataFrame(values, copy=len(lines) * len(columns) < 10**6)
+    frame.attrs["title"] = [" ".join(str(t.cells[i]) for i in t.filled) for t in layout.title]
     if units := layout.units:
-        attrs["units"] = {columns[i].name: units.cells[i] for i in units.filled if i in columns}
-    doubts = [f"In {file}, {doubt}" for doubt in (layout.doubt, _doubtful_gaps(columns)) if doubt]
+        frame.attrs["units"] = {columns[i].name: units.cells[i] for i in units.filled}
+
+    doubts.append(_doubtful_gaps(columns))
+    doubts = [f"In {{file}}, {doubt}" for doubt in doubts if doubt]
     last = (str(array[-1]).lower() for array in values.values())
     if next((cell for cell in last if cell != "nan"), "").rstrip(":") in TOTALS:
-        doubts.append(f"Line {line_of(-1)} of {file} looks like a total, and is kept as a row.")
-    return values, attrs, doubts
+        doubts.append(f"Line {lines[-1]} of {{file}} looks like a total, and is kept as a row.")
+    return frame, doubts
 
 
 def _as_set(names: Collection[str]) -> set[str]:
@@ -165,60 +165,29 @@ def _source(
         return read_sheet(content, sheet)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("it is an old or password-protected workbook. Save it as .xlsx or .csv.")
-    content = as_utf8(content, encoding)
-    return Delimited(content, separator, quotes)
-
-
-def _layout(source: Delimited | Sheet, header_line: HeaderLine, options: Options) -> Layout:
-    if isinstance(source, Sheet):
-        header_line = unmerge(source.lines, source.merges, header_line)
-        return find_layout(source.lines, header_line, options, None)
-    above = max([0, *(n for n in as_list(header_line) if isinstance(n, int | np.integer))])
-    lines, cells = [], 0
-    for line in source.lines():
-        lines.append(line)
-        cells += len(line.cells)
-        # Fewer lines will do if they are very wide.
-        if len(lines) >= above + (SAMPLE_LINES if cells < 10**5 else 50):
-            break
-    layout = find_layout(lines, header_line, options, source.separator)
-    for line in layout.rows:
-        layout.check_width(line)
-    return layout
+    return Delimited(as_utf8(content, encoding), separator, quotes)
 
 
 def _columns(
-    source: Delimited | Sheet, layout: Layout, options: Options
-) -> tuple[Columns, Callable[[int], int]]:
-    """The columns that have a name or a value, and a function for a row's line number."""
-    named = {*layout.first.filled, *(layout.units.filled if layout.units else ())}
-    if isinstance(source, Delimited):
-        line_of = partial(source.line_number, layout.rows[0].number)
-        columns = delimited_columns(source, layout, options, line_of)
+    layout: Layout, cells: Sequence[Packed | Sequence[Cell]], lines: Sequence[int], options: Options
+) -> dict[int, Column]:
+    """Those that have a name or a value, by position."""
+    names, named = layout.names, {*layout.first.filled, *(layout.units or layout.first).filled}
+    try:
         return {
-            i: column
-            for i, column in columns.items()
-            if i in named or isinstance(column, ParsedColumn) or not column.is_empty
-        }, line_of
-    numbers = [line.number for line in layout.rows]
-    names, cells = layout.names, zip(*(line.cells for line in layout.rows), strict=True)
-    return {
-        i: Column(names[i], np.array(each, dtype=object), options, numbers.__getitem__)
-        for i, each in enumerate(cells)
-        if i in named or each.count("") < len(each)
-    }, numbers.__getitem__
+            i: Column(names[i], each, lines, options)
+            for i, each in enumerate(cells)
+            if i in named or any(map(str.strip, map(str, each)))
+        }
+    except NotANumberError as error:
+        advice = f"If that line names the columns, pass header_line={lines[0]}"
+        if layout.header and not layout.units:
+            joined = [*layout.header_lines, lines[0]]
+            advice += f"; if it adds units or details to their names, pass header_line={joined}"
+        raise ValueError(f"{error} {advice}.") from None
 
 
-def _header_advice(layout: Layout) -> str:
-    line = layout.rows[0].number
-    advice = f" If that line names the columns, pass header_line={line}"
-    if layout.header and not layout.units:
-        lines = [*layout.header_lines, line]
-        advice += f"; if it adds units or details to their names, pass header_line={lines}"
-    return advice + "."
-
-
-def _check_names(layout: Layout, columns: Columns, options: Options) -> None:
+def _check_names(layout: Layout, columns: dict[int, Column], options: Options) -> None:
     names = Counter(column.name for column in columns.values())
     if repeated := [name for name, count in names.items() if count > 1]:
         advice = "Rename one"
@@ -235,12 +204,8 @@ def _check_names(layout: Layout, columns: Columns, options: Options) -> None:
         raise ValueError(f"it has no column {sorted(unknown)}, which text_columns names.")
 
 
-def _check_is_header(header: Line, columns: Columns) -> None:
-    above = [
-        str(header.cells[i])
-        for i, column in columns.items()
-        if column.marks or (isinstance(column, Column) and column.is_codes)
-    ]
+def _check_is_header(header: Line, columns: dict[int, Column]) -> None:
+    above = [str(header.cells[i]) for i, c in columns.items() if c.marks or c.is_codes]
     if any(map(is_number, above)) and all(is_number(c) or c.lower() in MISSING for c in above):
         raise ValueError(
             f"line {header.number} has numbers above every column of numbers. Pass header_line=0 "
@@ -248,8 +213,8 @@ def _check_is_header(header: Line, columns: Columns) -> None:
         )
 
 
-def _doubtful_gaps(columns: Columns) -> str:
-    found = {c.name: c.doubtful for c in columns.values() if isinstance(c, Column) and c.doubtful}
+def _doubtful_gaps(columns: dict[int, Column]) -> str:
+    found = {column.name: column.doubtful for column in columns.values() if column.doubtful}
     if not found:
         return ""
     spellings = sorted({gap for column in columns.values() for gap in column.gaps} - {""})
