@@ -238,3 +238,32 @@ def test_a_large_file_takes_memory_in_proportion(read, separator, mark):
         tracemalloc.stop()
     assert_table(found, pd.read_csv(io.BytesIO(content), sep=separator, decimal=mark, skiprows=2))
     assert peak < 7 * len(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["name age\nAnn 31\nBob 42\n", "name age\nAnn 31\n", "Staff\nname age\nAnn 31\nBob 4\n"],
+)
+def test_spaces_that_may_separate_columns_give_a_warning_whose_advice_works(read, content):
+    with pytest.warns(UserWarning, match='spaces may separate.*separator=" "'):
+        kept = read(content)
+    assert_table(read(content, separator="\t"), kept)
+    assert list(read(content, separator=" ")) == ["name", "age"]
+
+
+@pytest.mark.parametrize("cells", [["Ann Lee", "Bob Ray"], ["2020-01-02 10:00"] * 2])
+def test_one_column_of_text_with_spaces_gives_no_warning(read, cells):
+    assert_table(read("\n".join(["x", *cells])), {"x": cells})
+
+
+@pytest.mark.parametrize("units", [",psi,rpm", "unit,mm,kg"])
+def test_a_doubtful_units_row_is_refused_with_advice_that_works(read, units):
+    content = f"site,a,b\n{units}\nx,1,2\ny,3,4\n"
+    with pytest.raises(ValueError, match=r"units.*header_line=\[1, 2\]"):
+        read(content)
+    assert read(content, header_line=[1, 2]).iloc[:, 1].tolist() == [1, 3]
+
+
+@pytest.mark.parametrize("cells", [["A2", "2020-01-02"], ["m", "5 ft"], ["A2", "007", "008"]])
+def test_text_that_spells_a_unit_stays_a_row(read, cells):
+    assert_table(read("\n".join(["x", *cells])), {"x": cells})

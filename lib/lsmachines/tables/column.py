@@ -1,10 +1,9 @@
 """One column's cells as numbers or as text."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, tee
 from typing import NamedTuple
 
 import numpy as np
@@ -49,9 +48,9 @@ class Column:
     def __init__(
         self, name: str, cells: Packed | Sequence[Cell], lines: Sequence[int], options: Options
     ) -> None:
-        if isinstance(cells, Packed):
+        if isinstance(cells, Packed) and options.missing:
             # The shape of -999 would not show that it is missing.
-            cells = cells.replaced(options.missing or (), "")
+            cells = cells.without(options.missing)
         self.name, self._cells, self._lines, self._options = name, cells, lines, options
         self.marks: list[str] = []
         self.doubtful: set[str] = set()
@@ -68,7 +67,7 @@ class Column:
             self.is_codes = len(numbers) == len(present)
         elif numbers:
             self._find_marks({*numbers}, present)
-        if not self.marks:
+        if not self.marks and not self.is_codes:
             self.gaps = options.gaps(self.gaps, MISSING)
             self.marks = list(options.marks) if self.gaps == texts else []
             if options.missing is None:
@@ -107,7 +106,10 @@ class Column:
     def values(self, usual: set[str], separator: str | None) -> np.ndarray:
         """`usual` holds the decimal marks that the other columns show."""
         if not self.marks:
-            return np.fromiter(map(lru_cache(2**16, True)(self._text), self._cells), object)
+            # Equal cells share one string, to save memory.
+            seen: dict[str, Cell] = dict.fromkeys(self.gaps, np.nan)
+            texts = map(str.strip, map(str, self._cells))
+            return np.fromiter(map(seen.setdefault, *tee(texts)), object, len(self._lines))
         shapes = [shape for shape in self._distinct if str(shape).strip() not in self.gaps]
         mark = self._mark(shapes, usual, separator)
         whole = [x for shape in shapes if isinstance(x := parse(shape, mark), int)]
@@ -115,16 +117,13 @@ class Column:
         is_plain = all(map(PLAIN.fullmatch, map(str, shapes))) and all(abs(x) < 1e15 for x in whole)
         if is_plain and isinstance(self._cells, Packed):
             dtype = np.int64 if len(whole) == len(self._distinct) else np.float64
-            values = self._cells.replaced(self.gaps, "nan").numbers(mark, dtype)
+            values = self._cells.numbers(mark, [*map(str, self._distinct - {*shapes})], dtype)
         else:
             values = self._parsed(mark)
         # If -999 stands for a missing value, so does -999.0.
         listed = [x for cell in self._options.missing or () if (x := parse(cell, mark)) is not None]
         is_listed = np.isin(values, listed)
         return np.where(is_listed, np.nan, values) if is_listed.any() else values
-
-    def _text(self, cell: Cell) -> Cell:
-        return np.nan if (text := str(cell).strip()) in self.gaps else text
 
     def _mark(self, shapes: list[Cell], usual: set[str], separator: str | None) -> str:
         """The decimal mark, which a number such as 1.234 does not show."""
@@ -143,16 +142,16 @@ class Column:
         return min(usual)
 
     def _parsed(self, mark: str) -> np.ndarray:
-        read = lru_cache(2**16, True)(
-            lambda c: np.nan if str(c).strip() in self.gaps else parse(c, mark)
-        )
+        @lru_cache(2**16, typed=True)
+        def read(cell: Cell) -> float | None:
+            return np.nan if str(cell).strip() in self.gaps else parse(cell, mark)
+
         values = np.array([*map(read, self._cells)])
         if values.dtype.kind in "iu":
             return values
         values = values.astype(float)
-        for line, cell in compress(
-            zip(self._lines, self._cells, strict=True), abs(values) >= 2**53
-        ):
+        large = compress(zip(self._lines, self._cells, strict=True), abs(values) >= 2**53)
+        for line, cell in large:
             if isinstance(cell, str) and _is_too_long(cell, read(cell)):
                 raise ValueError(
                     f"in column {self.name!r}, line {line} has {cell.strip()!r}, which has too "
@@ -164,4 +163,4 @@ class Column:
 def _is_too_long(text: str, value: float | None) -> bool:
     if isinstance(value, int):
         return abs(value) > 2**53
-    return value in (math.inf, -math.inf) and "inf" not in text.lower()
+    return value in (np.inf, -np.inf) and "inf" not in text.lower()

@@ -6,7 +6,8 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, dropwhile, islice
+from contextlib import suppress
+from itertools import chain, filterfalse, islice
 from typing import Any
 
 from lsmachines.tables.cells import SAMPLE_LINES, Line
@@ -26,25 +27,28 @@ _END = "\0"
 
 
 def as_utf8(content: bytes, encoding: str | None) -> bytes:
-    """As bytes, because one emoji makes a Python string take four bytes a character."""
     name = encoding or _encoding(content)
+    # In pieces, because one emoji makes a Python string take four bytes a character.
+    with suppress(UnicodeError):
+        file = io.TextIOWrapper(io.BytesIO(content), name, newline="")
+        return b"".join(iter(lambda: file.read(2**20).encode(), b""))
+    # Only decoding the whole shows where the fault is.
     try:
-        content = content.decode(name).encode().removeprefix("\ufeff".encode())
+        return content.decode(name).encode()
     except UnicodeDecodeError as error:
         line = len(_BREAK.findall(content[: error.start].decode(name, "replace"))) + 1
         raise ValueError(
             f"line {line} is not valid {name.upper()} at byte {error.start + 1} of the file "
             f"({content[error.start]:#04x}). Mend it, or pass encoding if the file has another."
         ) from None
-    if b"\0" in content:
-        raise ValueError('it has NUL bytes. Remove them, or pass encoding, such as "utf-16-le".')
-    return content
 
 
 def _encoding(content: bytes) -> str:
     from bs4 import UnicodeDammit
 
-    found = UnicodeDammit(content, user_encodings=ENCODINGS)
+    # Lines of plain ASCII say nothing about the encoding.
+    sample = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(content)), 10**4))
+    found = UnicodeDammit(sample or b"\n", user_encodings=ENCODINGS)
     if found.detector.sniffed_encoding or found.original_encoding != "windows-1252":
         return found.detector.sniffed_encoding or "utf-8"
     # Windows-1252 accepts nearly any bytes, so it would hide a stray one and turn é into Ã©.
@@ -57,6 +61,9 @@ class Delimited:
     """`content` is UTF-8. `doubt` is a warning about the separator, if there is one."""
 
     def __init__(self, content: bytes, separator: str | None, quotes: bool | None) -> None:
+        if b"\0" in content:
+            raise ValueError('it has NUL bytes. Remove them, or pass encoding, such as "utf-16".')
+        content = content.removeprefix("\ufeff".encode())
         # Excel can name the separator on a first line.
         if hint := re.match(rb'"?sep=(.)"?[ \t;,]*(?=[\r\n])', content):
             content, separator = content[hint.end() :], separator or hint[1].decode()
@@ -84,7 +91,8 @@ class Delimited:
         """The rows from line `start`, which must be as wide as `first`, and their line numbers."""
         width, named = len(first.cells), first.filled[-1] + 1
         columns, numbers = [Packed([]) for _ in range(width)], array("i")
-        rows = dropwhile(lambda row: row[0] < start, self._rows())
+        rest = self._rows()
+        rows = chain([next(row for row in rest if row[0] == start)], rest)
         while True:
             batch: list[str] = []
             for number, cells in islice(rows, max(2**15 // width, 256)):

@@ -1,15 +1,19 @@
 """Which lines are the title, the header, the units and the rows."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from lsmachines.tables.cells import SAMPLE_LINES, Line
-from lsmachines.tables.column import Options
-from lsmachines.tables.numbers import is_number
-from lsmachines.tables.units import are_units, is_unit
+from lsmachines.tables.column import MISSING_NUMBER, Options
+from lsmachines.tables.numbers import are_codes, is_number
 
 HeaderLine = int | Sequence[int] | None
+_SYMBOL = "[nµμmcdhkMG]?(?:[mgslLAVWJN]|mol|Pa|bar|Hz|Wh)|°[CF]?|[%$€£Khd]|min|ppm"
+_UNIT = rf"(?:{_SYMBOL})(?:\^?-[123]|\^?[23²³])?"
+_DATE = re.compile(r"\d+[-/.:]\d+[-/.:]\d")
+_UNITS = re.compile(rf"\([^<>]+\)|\[[^<>]+\]|-|{_UNIT}(?:[ /·]{_UNIT})*")
 
 
 class Layout(NamedTuple):
@@ -63,8 +67,13 @@ def find_layout(
                 f"header_line={header.number}. If cells have commas, put them in quotes."
             )
         return layout._replace(header=header._replace(cells=["", *header.cells]), doubt=doubt)
-    fits = rows[0].filled[-1] < len(header.cells)
-    if fits and are_units(rows[0], sample[1:100], layout.names, options):
+    names, first = layout.names, rows[0]
+    # The caller may have said that these cells are text, or gaps.
+    is_data = all(
+        names.get(i) in options.text_columns or options.gaps([str(first.cells[i])])
+        for i in first.filled
+    )
+    if not is_data and first.filled[-1] in names and _are_units(first, sample[1:]):
         return layout._replace(units=rows[0], rows=rows[1:])
     return layout
 
@@ -90,7 +99,7 @@ def _is_title(lines: list[Line], left: int, width: int) -> bool:
     length = line.filled[-1] + 1 - left
     if length <= width / 2 or (len(line.filled) == 1 and width > 2):
         return True
-    if len(below) == 3 and all(is_unit(str(below[1].cells[i])) for i in below[1].filled):
+    if len(below) == 3 and _are_units(below[1], below[2:]):
         del below[1]
     has_numbers = [any(map(is_number, each.cells)) for each in below[:2]]
     is_above_names = has_numbers == [False, True] and len(below[0].filled) == width
@@ -103,6 +112,24 @@ def _joined(lines: list[Line]) -> Line:
     width = max(len(line.cells) for line in lines)
     parts = [dict.fromkeys(str(line.cell(i)) for line in lines) for i in range(width)]
     return lines[0]._replace(cells=[" ".join(each).strip() for each in parts])
+
+
+def _are_units(line: Line, below: list[Line]) -> bool:
+    """Whether it holds only units, one of them above numbers or dates. Other words may be data."""
+    texts = {i: str(line.cells[i]) for i in line.filled}
+    if not all(_UNITS.fullmatch(text) and not is_number(text) for text in texts.values()):
+        return False
+    for i, text in texts.items():
+        cells = [c for row in below if (c := str(row.cell(i))).lower() not in MISSING_NUMBER]
+        are_numbers = all(map(is_number, cells)) and not are_codes(cells)
+        are_dates = text[0] in "([" and all(map(_DATE.match, cells))
+        if (
+            cells
+            and (are_numbers or are_dates)
+            and text.strip("()[]").lower() not in MISSING_NUMBER
+        ):
+            return True
+    return False
 
 
 def _has_row_names(header: Line, rows: list[Line]) -> bool:

@@ -1,8 +1,10 @@
 """A text file's column in a few long strings, because a string for each cell takes 60 bytes."""
 
+import io
 import re
 from collections.abc import Collection, Iterator
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -23,17 +25,24 @@ class Packed:
         """The cells with every digit but a leading zero as a 1, so that few are distinct."""
         return chain.from_iterable(_shaped(block[1:]).split("\0") for block in self.blocks)
 
-    def replaced(self, cells: Collection[str], new: str) -> "Packed":
-        if not cells:
-            return self
-        old = re.compile(rf"\0\s*(?:{'|'.join(map(re.escape, cells))})\s*(?![^\0])")
-        return Packed([old.sub("\0" + new, block) for block in self.blocks])
+    def without(self, cells: Collection[str]) -> "Packed":
+        """With these cells made empty."""
+        listed = re.compile(rf"\0\s*(?:{'|'.join(map(re.escape, cells))})\s*(?![^\0])")
+        return Packed([listed.sub("\0", block) for block in self.blocks])
 
-    def numbers(self, mark: str, dtype: type) -> np.ndarray:
-        """Every cell must be "nan", or be `PLAIN` and a number under this decimal mark."""
-        table = str.maketrans({**dict.fromkeys("$€£.,"), mark: ".", "\0": " "})
-        arrays = [np.fromstring(block.translate(table), dtype, sep=" ") for block in self.blocks]
-        return np.concatenate(arrays)
+    def numbers(self, mark: str, gaps: Collection[str], dtype: type) -> np.ndarray:
+        """Every cell must be one of `gaps`, or be `PLAIN` and a number under this decimal mark."""
+        import pandas as pd
+
+        table = str.maketrans({**dict.fromkeys("$€£., \r\n"), mark: ".", "\0": "\n"})
+        text = b"".join(block.translate(table).encode() for block in ["x", *self.blocks, "\0"])
+        missing = [gap.translate(table) for gap in gaps]
+        # By default, pandas before 3.1 can get the last digit wrong.
+        is_old = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+        style: dict[str, Any] = {"float_precision": "round_trip"} if is_old else {}
+        file = io.BytesIO(text)
+        frame = pd.read_csv(file, dtype=dtype, na_values=missing, skip_blank_lines=False, **style)
+        return frame["x"].to_numpy(copy=True)
 
 
 def _shaped(text: str) -> str:

@@ -45,6 +45,8 @@ def read_table(
     - **Rows.** Title lines, a row of units below the header, empty lines and stray spaces are left
       out; no other row ever is. A column with no name is called ``column_1``, ``column_2`` and so
       on, by its position. That includes the row names that R's ``write.table`` writes.
+    - **Units** are in brackets, or are common symbols such as mm, l/h and %. For others, pass
+      both lines as ``header_line``.
     - **Numbers** may have a decimal comma, thousands separators, a currency sign or a per cent
       sign, which divides them by 100.
     - **Text.** Dates stay text. So does a column of codes, which is one of whole numbers where
@@ -64,8 +66,8 @@ def read_table(
     quotes : bool, optional
         Whether double quotes enclose cells, as they do by default, or are ordinary characters.
     encoding : str, optional
-        By default what a byte-order mark says, else UTF-8, else Windows-1252. A file with a
-        damaged character is refused.
+        By default what a byte-order mark says, else UTF-8, else Windows-1252. UTF-8 or UTF-16
+        with a damaged character is refused.
     sheet : str, optional
         Needed if a workbook has several that hold tables.
     header_line : int or list of int, optional
@@ -101,19 +103,20 @@ def read_table(
             _as_set(text_columns),
             None if missing is None else _as_set(missing),
         )
-        source = _source(path, separator, quotes, encoding, sheet)
-        frame, doubts = _table(source, header_line, options)
+        frame, doubts = _table(
+            _source(path, separator, quotes, encoding, sheet), header_line, options, path.name
+        )
     except (ValueError, LookupError) as error:
         raise ValueError(f"Cannot read {path.name}: {error}") from error
     for doubt in doubts:
-        warnings.warn(doubt.replace("{file}", path.name, 1), stacklevel=2)
+        warnings.warn(doubt, stacklevel=2)
     return frame
 
 
 def _table(
-    source: Delimited | Sheet, header_line: HeaderLine, options: Options
+    source: Delimited | Sheet, header_line: HeaderLine, options: Options, file: str
 ) -> tuple["pd.DataFrame", list[str]]:
-    """The table, and the warnings about it, in which {file} stands for the file's name."""
+    """The table, and the warnings about it."""
     import pandas as pd
 
     cells: Sequence[Packed | Sequence[Cell]]
@@ -129,6 +132,8 @@ def _table(
         layout = find_layout(head, header_line, options, separator)
         cells, lines = source.columns(layout.first, layout.rows[0].number)
         doubts = [source.doubt, layout.doubt]
+    # Let the file's bytes go before the values are made.
+    del source
     columns = _columns(layout, cells, lines, options)
     _check_names(layout, columns, options)
     if header_line is None and layout.header:
@@ -142,10 +147,10 @@ def _table(
         frame.attrs["units"] = {columns[i].name: units.cells[i] for i in units.filled}
 
     doubts.append(_doubtful_gaps(columns))
-    doubts = [f"In {{file}}, {doubt}" for doubt in doubts if doubt]
+    doubts = [f"In {file}, {doubt}" for doubt in doubts if doubt]
     last = (str(array[-1]).lower() for array in values.values())
     if next((cell for cell in last if cell != "nan"), "").rstrip(":") in TOTALS:
-        doubts.append(f"Line {lines[-1]} of {{file}} looks like a total, and is kept as a row.")
+        doubts.append(f"Line {lines[-1]} of {file} looks like a total, and is kept as a row.")
     return frame, doubts
 
 

@@ -1,7 +1,6 @@
 """What calamine does not report of a sheet: formulas, error values, exact integers and its size."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -18,14 +17,14 @@ class Survey(NamedTuple):
     uncomputed: int | None
     filled: int
     area: int
-    edges: str
+    corner: str
 
 
 def survey(archive: ZipFile, name: str) -> Survey:
     """`uncomputed` is the first line with a formula whose result is not stored."""
     part, is_stale = _locate(archive, name)
     exact: dict[tuple[int, int], Cell] = {}
-    uncomputed, filled, lowest, rightmost = None, 0, (0, 0), (0, 0)
+    uncomputed, filled, bottom, right = None, 0, 0, (0, "")
     results: list[tuple[int, str]] = []
     for line, position, cell in _cells(archive, part):
         parts = {child.tag.rpartition("}")[2]: child.text or "" for child in cell}
@@ -38,8 +37,8 @@ def survey(archive: ZipFile, name: str) -> Survey:
             elif is_stale:
                 results.append((line, value))
         if value or "is" in parts or "f" in parts:
-            filled += 1
-            lowest, rightmost = max(lowest, (line, position)), max(rightmost, (position, line))
+            filled, bottom = filled + 1, max(bottom, line)
+            right = max(right, (position, cell.get("r", "").rstrip("0123456789")))
         if kind == "e" and value:
             exact[line, position] = value
         elif kind == "n" and value:
@@ -50,8 +49,7 @@ def survey(archive: ZipFile, name: str) -> Survey:
                 exact[line, position] = int(value)
     if uncomputed is None and len(results) > 1 == len({value for _, value in results}):
         uncomputed = results[0][0]
-    edges = " and ".join(dict.fromkeys([_name(*lowest), _name(*rightmost[::-1])]))
-    return Survey(exact, uncomputed, filled, lowest[0] * (rightmost[0] + 1), edges)
+    return Survey(exact, uncomputed, filled, bottom * (right[0] + 1), f"{right[1]}{bottom}")
 
 
 def _locate(archive: ZipFile, name: str) -> tuple[str, bool]:
@@ -86,13 +84,4 @@ def _cells(archive: ZipFile, part: str) -> Iterator[tuple[int, int, ElementTree.
 
 @cache
 def _position(letters: str) -> int:
-    if not re.fullmatch("[A-Za-z]{1,3}", letters):
-        raise KeyError(f"{letters!r} is no column")
     return sum((int(letter, 36) - 9) * 26**i for i, letter in enumerate(letters[::-1])) - 1
-
-
-def _name(line: int, position: int) -> str:
-    letters = ""
-    while position >= 0:
-        letters, position = chr(ord("A") + position % 26) + letters, position // 26 - 1
-    return f"{letters}{line}"

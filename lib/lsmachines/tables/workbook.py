@@ -84,7 +84,7 @@ def _sheet(archive: zipfile.ZipFile, book: Any, name: str) -> Sheet:
     found = survey(archive, name)
     if found.area > max(MAX_SPARSE_CELLS, 20 * found.filled):
         raise ValueError(
-            f"sheet {name!r} reaches to {found.edges}, so it spans {found.area:,} cells, nearly "
+            f"sheet {name!r} reaches to {found.corner}, so it spans {found.area:,} cells, nearly "
             f"all empty, and the limit is {MAX_SPARSE_CELLS:,}. Delete what lies far from the "
             "table, or pass sheet= if the table is on another."
         )
