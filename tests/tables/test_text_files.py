@@ -267,3 +267,8 @@ def test_a_doubtful_units_row_is_refused_with_advice_that_works(read, units):
 @pytest.mark.parametrize("cells", [["A2", "2020-01-02"], ["m", "5 ft"], ["A2", "007", "008"]])
 def test_text_that_spells_a_unit_stays_a_row(read, cells):
     assert_table(read("\n".join(["x", *cells])), {"x": cells})
+
+
+def test_a_listed_number_leaves_others_of_its_length_alone(read):
+    frame = read("x,y\n-1,a1\n-2,a2\n5,a3\n", missing=["-1", "a1"])
+    assert_table(frame, {"x": [np.nan, -2, 5], "y": [np.nan, "a2", "a3"]})

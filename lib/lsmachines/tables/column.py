@@ -48,10 +48,10 @@ class Column:
     def __init__(
         self, name: str, cells: Packed | Sequence[Cell], lines: Sequence[int], options: Options
     ) -> None:
-        if isinstance(cells, Packed) and options.missing:
-            # The shape of -999 would not show that it is missing.
-            cells = cells.without(options.missing)
         self.name, self._cells, self._lines, self._options = name, cells, lines, options
+        if isinstance(cells, Packed) and options.missing:
+            # Shapes cannot tell a listed -1 from -2, so the listed cells are emptied first.
+            self._cells, options = cells.without(options.missing), options._replace(missing=set())
         self.marks: list[str] = []
         self.doubtful: set[str] = set()
         self.is_codes = False
@@ -117,7 +117,7 @@ class Column:
         is_plain = all(map(PLAIN.fullmatch, map(str, shapes))) and all(abs(x) < 1e15 for x in whole)
         if is_plain and isinstance(self._cells, Packed):
             dtype = np.int64 if len(whole) == len(self._distinct) else np.float64
-            values = self._cells.numbers(mark, [*map(str, self._distinct - {*shapes})], dtype)
+            values = self._cells.numbers({*map(str, self._distinct)}, self.gaps, mark, dtype)
         else:
             values = self._parsed(mark)
         # If -999 stands for a missing value, so does -999.0.

@@ -7,7 +7,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, filterfalse, islice
+from itertools import chain, islice
 from typing import Any
 
 from lsmachines.tables.cells import SAMPLE_LINES, Line
@@ -27,6 +27,8 @@ _END = "\0"
 
 
 def as_utf8(content: bytes, encoding: str | None) -> bytes:
+    if encoding is None and content.isascii():
+        return content
     name = encoding or _encoding(content)
     # In pieces, because one emoji makes a Python string take four bytes a character.
     with suppress(UnicodeError):
@@ -47,8 +49,8 @@ def _encoding(content: bytes) -> str:
     from bs4 import UnicodeDammit
 
     # Lines of plain ASCII say nothing about the encoding.
-    sample = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(content)), 10**4))
-    found = UnicodeDammit(sample or b"\n", user_encodings=ENCODINGS)
+    sample = b"".join(islice((line for line in io.BytesIO(content) if not line.isascii()), 10**4))
+    found = UnicodeDammit(sample, user_encodings=ENCODINGS)
     if found.detector.sniffed_encoding or found.original_encoding != "windows-1252":
         return found.detector.sniffed_encoding or "utf-8"
     # Windows-1252 accepts nearly any bytes, so it would hide a stray one and turn é into Ã©.
@@ -95,7 +97,7 @@ class Delimited:
         rows = chain([next(row for row in rest if row[0] == start)], rest)
         while True:
             batch: list[str] = []
-            for number, cells in islice(rows, max(2**15 // width, 256)):
+            for number, cells in islice(rows, max(2**14 // width, 256)):
                 if len(cells) != width:
                     if len(cells) < named or "".join(cells[width:]).strip():
                         raise ValueError(
@@ -115,11 +117,11 @@ class Delimited:
         reader, number = _reader(chain(self._text(), [_END]), self.separator, self._quotes), 1
         try:
             for cells in reader:
-                if reader.line_num > number:
-                    self._check_quote(cells, number, reader.line_num)
+                if (last := reader.line_num) > number:
+                    self._check_quote(cells, number, last)
                 if cells and cells[0] != _END and (cells[0].strip() or "".join(cells).strip()):
                     yield number, cells
-                number = reader.line_num + 1
+                number = last + 1
         except csv.Error as error:
             message = f"line {number} has an unclosed quote or a huge cell: {error}"
             raise ValueError(message) from error

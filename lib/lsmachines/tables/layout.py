@@ -74,7 +74,7 @@ def find_layout(
         for i in first.filled
     )
     if not is_data and first.filled[-1] in names and _are_units(first, sample[1:]):
-        return layout._replace(units=rows[0], rows=rows[1:])
+        return layout._replace(units=first, rows=rows[1:])
     return layout
 
 
@@ -123,11 +123,8 @@ def _are_units(line: Line, below: list[Line]) -> bool:
         cells = [c for row in below if (c := str(row.cell(i))).lower() not in MISSING_NUMBER]
         are_numbers = all(map(is_number, cells)) and not are_codes(cells)
         are_dates = text[0] in "([" and all(map(_DATE.match, cells))
-        if (
-            cells
-            and (are_numbers or are_dates)
-            and text.strip("()[]").lower() not in MISSING_NUMBER
-        ):
+        is_gap = text.strip("()[]").lower() in MISSING_NUMBER
+        if cells and (are_numbers or are_dates) and not is_gap:
             return True
     return False
 

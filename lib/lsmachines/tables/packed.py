@@ -30,16 +30,17 @@ class Packed:
         listed = re.compile(rf"\0\s*(?:{'|'.join(map(re.escape, cells))})\s*(?![^\0])")
         return Packed([listed.sub("\0", block) for block in self.blocks])
 
-    def numbers(self, mark: str, gaps: Collection[str], dtype: type) -> np.ndarray:
-        """Every cell must be one of `gaps`, or be `PLAIN` and a number under this decimal mark."""
+    def numbers(self, shapes: set[str], gaps: set[str], mark: str, dtype: type) -> np.ndarray:
+        """Each of its shapes must be a gap, or be `PLAIN` and a number under this decimal mark."""
         import pandas as pd
 
         table = str.maketrans({**dict.fromkeys("$€£., \r\n"), mark: ".", "\0": "\n"})
         text = b"".join(block.translate(table).encode() for block in ["x", *self.blocks, "\0"])
-        missing = [gap.translate(table) for gap in gaps]
-        # By default, pandas before 3.1 can get the last digit wrong.
+        missing = [shape.translate(table) for shape in shapes if shape.strip() in gaps]
+        # Before 3.1, pandas gets the last digit of a long number right only in a slow mode.
         is_old = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
-        style: dict[str, Any] = {"float_precision": "round_trip"} if is_old else {}
+        is_long = any(len(shape) > 15 or "e" in shape.lower() for shape in shapes)
+        style: dict[str, Any] = {"float_precision": "round_trip"} if is_old and is_long else {}
         file = io.BytesIO(text)
         frame = pd.read_csv(file, dtype=dtype, na_values=missing, skip_blank_lines=False, **style)
         return frame["x"].to_numpy(copy=True)
