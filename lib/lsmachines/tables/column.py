@@ -1,94 +1,166 @@
 """One column's cells as numbers or as text."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from itertools import compress, tee
+from typing import NamedTuple
 
 import numpy as np
 
-from lsmachines.tables.cells import Cell, Line
-from lsmachines.tables.numbers import currency, is_number, parse
+from lsmachines.tables.cells import Cell
+from lsmachines.tables.numbers import COULD_BE_NUMBER, are_codes, currency, is_number, parse
+from lsmachines.tables.packed import PLAIN, Packed
 
-# In any case of letters. What could name a category counts only among numbers.
-MISSING = {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "null", "\\n", "?"}
-MISSING_NUMBER = {"-", "--", "–", "—", ".", "n.d.", "none", "nil", "missing", "unknown"}
+# In any case of letters. The first can also be a code or a name, as NA is for North America.
+DOUBTFUL = {"na", "n/a", "n.a.", "nan", "null", "?"}
+MISSING = DOUBTFUL | {"", "#n/a", "#na", "<na>", "-nan", "\\n"}
+# What could well name a category counts only among numbers.
+MISSING_NUMBER = MISSING | {"-", "--", "–", "—", ".", "n.d.", "none", "nil", "missing", "unknown"}
 MISSING_NUMBER |= {"#div/0!", "#value!", "#num!", "#ref!"}
 
 
+class Options(NamedTuple):
+    """The decimal marks allowed, and what the caller said of text columns and missing values."""
+
+    marks: str
+    text_columns: set[str]
+    missing: set[str] | None
+
+    def gaps(self, cells: Collection[str], usual: set[str] = MISSING_NUMBER) -> set[str]:
+        """The cells that spell a missing value."""
+        if self.missing is not None:
+            return {"", *self.missing}.intersection(cells)
+        return set(compress(cells, map(usual.__contains__, map(str.lower, cells))))
+
+
+class NotANumberError(ValueError):
+    """The cell is in the first row, so it may belong to the header."""
+
+
 class Column:
-    """`readings` holds the distinct cells' values under each decimal mark that reads them all."""
+    """A column is typed by its distinct shapes. In a workbook, each cell is its own shape.
+
+    `marks` lists the decimal marks under which every cell is a number; none if it is text.
+    `gaps` holds the spellings that are read as missing, and `doubtful` those that may be values.
+    """
 
     def __init__(
-        self,
-        name: str,
-        position: int,
-        body: list[Line],
-        marks: str,
-        is_text: bool,
-        missing: set[str] | None,
+        self, name: str, cells: Packed | Sequence[Cell], lines: Sequence[int], options: Options
     ) -> None:
-        self.name, self.position, self._body = name, position, body
-        self._cells = [line.cells[position] if position < len(line.cells) else "" for line in body]
-        counts = Counter(self._cells)
-        if missing is None and not is_text:
-            self._gaps = {cell for cell in counts if str(cell).lower() in MISSING}
-            gaps = self._gaps | {cell for cell in counts if str(cell).lower() in MISSING_NUMBER}
-        else:
-            self._gaps = gaps = {"", *(missing or ())}
-        present = [cell for cell in counts if cell not in gaps and str(cell) not in gaps]
-        self.readings: dict[str, dict[Cell, Any]] = {}
-        if is_text or (not present and gaps != self._gaps):
+        self.name, self._cells, self._lines, self._options = name, cells, lines, options
+        if isinstance(cells, Packed) and options.missing:
+            # Shapes cannot tell a listed -1 from -2, so the listed cells are emptied first.
+            self._cells, options = cells.without(options.missing), options._replace(missing=set())
+        self.marks: list[str] = []
+        self.doubtful: set[str] = set()
+        self.is_codes = False
+        if name in options.text_columns:
+            self.gaps = {"", *(options.missing or ())}
             return
-        readings = {mark: {cell: parse(cell, mark) for cell in present} for mark in marks}
-        self.readings = {m: found for m, found in readings.items() if None not in found.values()}
-        if self.readings:
-            if len(signs := {currency(cell) for cell in present} - {""}) > 1:
-                raise ValueError(f"column {name!r} mixes the currencies {sorted(signs)}.")
+        self._distinct = set(self._shapes())
+        texts = {*map(str.strip, map(str, self._distinct))}
+        self.gaps = options.gaps(texts)
+        present = texts - self.gaps
+        numbers = [text for text in filter(COULD_BE_NUMBER.fullmatch, present) if is_number(text)]
+        if are_codes(numbers):
+            self.is_codes = len(numbers) == len(present)
+        elif numbers:
+            self._find_marks({*numbers}, present)
+        if not self.marks and not self.is_codes:
+            self.gaps = options.gaps(self.gaps, MISSING)
+            self.marks = list(options.marks) if self.gaps == texts else []
+            if options.missing is None:
+                self.doubtful = options.gaps(self.gaps, DOUBTFUL)
+
+    def _find_marks(self, numbers: set[str], present: set[str]) -> None:
+        """Refuse a column of numbers with a few other cells among them."""
+        shapes = [shape for shape in self._distinct if str(shape).strip() in numbers]
+        unread = {m: {s for s in shapes if parse(s, m) is None} for m in self._options.marks}
+        if numbers == present and not all(unread.values()):
+            self.marks = [mark for mark in unread if not unread[mark]]
+            if len(signs := {*map(currency, numbers)} - {""}) > 1:
+                raise ValueError(f"column {self.name!r} mixes the currencies {sorted(signs)}.")
             return
-        words = [cell for cell in present if not is_number(cell)]
-        is_mostly_numbers = 2 * sum(map(counts.__getitem__, words)) <= sum(
-            map(counts.__getitem__, present)
-        )
-        if is_mostly_numbers or len(present) - len(words) > 1 == len(words):
-            best = min(readings.values(), key=lambda found: [*found.values()].count(None))
-            odd = next(cell for cell in present if best[cell] is None)
-            above = f" If it names the column, pass header_line={body[0].number}." * (
-                odd == self._cells[0]
-            )
-            raise ValueError(
-                f"column {name!r} holds numbers, but {self._place(odd)}. Mend it, list it in "
-                f"missing, or pass text_columns=[{name!r}].{above}"
+        cells: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
+        for shape, cell in zip(self._shapes(), self._cells, strict=True):
+            if (text := str(shape).strip()) in present:
+                cells[text in numbers][str(cell).strip()] += 1
+        if cells[True].total() >= cells[False].total() or len(cells[True]) > 1 == len(cells[False]):
+            words = {s for s in self._distinct if str(s).strip() in present} - {*shapes}
+            line, odd = self._first(words | min(unread.values(), key=len))
+            gaps = sorted({odd, *self.gaps, *(self._options.missing or ())} - {""})
+            raise (NotANumberError if line == self._lines[0] else ValueError)(
+                f"column {self.name!r} holds numbers, but line {line} has {odd!r}. Mend it, or "
+                f"pass text_columns=[{self.name!r}]{f' or missing={gaps}' * (not is_number(odd))}."
             )
 
-    @property
-    def marks(self) -> list[str]:
-        return list(self.readings)
+    def _shapes(self) -> Iterable[Cell]:
+        return self._cells.shapes() if isinstance(self._cells, Packed) else self._cells
 
-    def _place(self, cell: Cell) -> str:
-        return f"line {self._body[self._cells.index(cell)].number} has {cell!r}"
+    def _first(self, shapes: Collection[Cell]) -> tuple[int, str]:
+        """The line number and the text of the first cell with one of these shapes."""
+        rows = zip(self._lines, self._cells, self._shapes(), strict=True)
+        return next((line, str(cell).strip()) for line, cell, shape in rows if shape in shapes)
 
-    def values(self, usual: set[str], separator: str | None) -> Any:
+    def values(self, usual: set[str], separator: str | None) -> np.ndarray:
         """`usual` holds the decimal marks that the other columns show."""
-        if not self.readings:
-            text = [np.nan if cell in self._gaps else str(cell) for cell in self._cells]
-            return np.array(text, dtype=object)
-        first, *others = self.readings.values()
-        if unclear := [cell for other in others for cell in first if first[cell] != other[cell]]:
-            # Programs that separate cells by commas write a decimal point.
-            if not usual and separator == "," and "," not in str(unclear[0]):
-                usual = {"."}
-            if len(usual) != 1:
+        if not self.marks:
+            # Equal cells share one string, to save memory.
+            seen: dict[str, Cell] = dict.fromkeys(self.gaps, np.nan)
+            texts = map(str.strip, map(str, self._cells))
+            return np.fromiter(map(seen.setdefault, *tee(texts)), object, len(self._lines))
+        shapes = [shape for shape in self._distinct if str(shape).strip() not in self.gaps]
+        mark = self._mark(shapes, usual, separator)
+        whole = [x for shape in shapes if isinstance(x := parse(shape, mark), int)]
+        # A float holds 15 digits exactly.
+        is_plain = all(map(PLAIN.fullmatch, map(str, shapes))) and all(abs(x) < 1e15 for x in whole)
+        if is_plain and isinstance(self._cells, Packed):
+            dtype = np.int64 if len(whole) == len(self._distinct) else np.float64
+            values = self._cells.numbers({*map(str, self._distinct)}, self.gaps, mark, dtype)
+        else:
+            values = self._parsed(mark)
+        # If -999 stands for a missing value, so does -999.0.
+        listed = [x for cell in self._options.missing or () if (x := parse(cell, mark)) is not None]
+        is_listed = np.isin(values, listed)
+        return np.where(is_listed, np.nan, values) if is_listed.any() else values
+
+    def _mark(self, shapes: list[Cell], usual: set[str], separator: str | None) -> str:
+        """The decimal mark, which a number such as 1.234 does not show."""
+        unclear = {s for s in shapes if parse(s, self.marks[0]) != parse(s, self.marks[-1])}
+        if not unclear:
+            return self.marks[0]
+        line, text = self._first(unclear)
+        # Programs that separate cells by commas write a decimal point.
+        if not usual and separator == "," and "," not in text:
+            return "."
+        if len(usual) != 1:
+            raise ValueError(
+                f"in column {self.name!r}, line {line} has {text!r}, whose mark could be a "
+                'decimal or a thousands separator. Pass decimal="." or decimal=",".'
+            )
+        return min(usual)
+
+    def _parsed(self, mark: str) -> np.ndarray:
+        @lru_cache(2**16, typed=True)
+        def read(cell: Cell) -> float | None:
+            return np.nan if str(cell).strip() in self.gaps else parse(cell, mark)
+
+        values = np.array([*map(read, self._cells)])
+        if values.dtype.kind in "iu":
+            return values
+        values = values.astype(float)
+        large = compress(zip(self._lines, self._cells, strict=True), abs(values) >= 2**53)
+        for line, cell in large:
+            if isinstance(cell, str) and _is_too_long(cell, read(cell)):
                 raise ValueError(
-                    f"in column {self.name!r}, {self._place(unclear[0])}, whose mark could be a "
-                    'decimal or a thousands separator. Pass decimal="." or decimal=",".'
+                    f"in column {self.name!r}, line {line} has {cell.strip()!r}, which has too "
+                    f"many digits for a number. Pass text_columns=[{self.name!r}]."
                 )
-            first = self.readings[min(usual)]
-        values = np.array([first.get(cell, np.nan) for cell in self._cells])
-        long = [cell for cell, x in first.items() if isinstance(x, int) and abs(x) > 2**53]
-        if long and values.dtype.kind not in "iu":
-            if isinstance(long[0], str):
-                raise ValueError(
-                    f"in column {self.name!r}, {self._place(long[0])}, which has too many digits "
-                    f"for a number. Pass text_columns=[{self.name!r}]."
-                )
-            return values.astype(float)
         return values
+
+
+def _is_too_long(text: str, value: float | None) -> bool:
+    if isinstance(value, int):
+        return abs(value) > 2**53
+    return value in (np.inf, -np.inf) and "inf" not in text.lower()

@@ -1,6 +1,8 @@
 """Numbers as people write them, under either decimal mark."""
 
 import re
+from collections.abc import Collection
+from itertools import filterfalse
 
 from lsmachines.tables.cells import Cell
 
@@ -21,13 +23,21 @@ def _pattern(mark: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {mark: _pattern(mark) for mark in MARKS}
+# Quick to test, and true of every number.
+COULD_BE_NUMBER = re.compile(
+    rf"(?i:[-−+($€£¥₹\s]|{_CURRENCY})*+(?:[\d.,'’\s]++(?:[eE][-−+]?\d++)?|(?i:inf(?:inity)?))"
+    rf"(?i:[)%\s]|{_CURRENCY})*+"
+)
+# Scientific notation has one digit before a capital E. Engineers write up to three before an e.
+_CODE = re.compile(r"0\d+(?:[eE]\d+)?|\d\d+E\d+|\d{4,}e\d+|\d\d+e\d{3,}")
+_CODE_DIGITS = re.compile(r"\d+(?:[eE]\d+)?")
 
 
 def parse(cell: Cell, mark: str) -> int | float | None:
     """None if it is no number under this mark. 12% is 0.12, and (12) is −12."""
     if not isinstance(cell, str):
         return cell
-    text = cell.replace("−", "-")
+    text = cell.strip().replace("−", "-")
     if text[:1] + text[-1:] == "()":
         text = "-" + text[1:-1]
     if not (match := _PATTERNS[mark].fullmatch(text)) or (match["sign"] and match["inner"]):
@@ -42,5 +52,11 @@ def is_number(cell: Cell) -> bool:
     return any(parse(cell, mark) is not None for mark in MARKS)
 
 
-def currency(cell: Cell) -> str:
-    return "".join(re.findall(_CURRENCY, cell)) if isinstance(cell, str) else ""
+def are_codes(numbers: Collection[str]) -> bool:
+    """Whether some are like 007 or 12E3, and none has a sign or a fraction to show a quantity."""
+    others = filterfalse(str.isdecimal, numbers)
+    return all(map(_CODE_DIGITS.fullmatch, others)) and any(map(_CODE.fullmatch, numbers))
+
+
+def currency(text: str) -> str:
+    return "".join(re.findall(_CURRENCY, text))
