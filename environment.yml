@@ -7,9 +7,9 @@ dependencies:
   - matplotlib-base
   - numba
   - numpy
-  - openpyxl
   - pandas
   - pip
+  - python-calamine
   - scikit-learn
   - scipy
   - seaborn-base

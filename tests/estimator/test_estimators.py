@@ -36,15 +36,8 @@ X[:, 0] += np.sign(X[:, 0])
 SIDE = (X[:, 0] > 0).astype(int)
 
 
-def exemptions(estimator):
-    reason = "The check's folds hold out a repeated row once for each copy, and in another order."
-    is_tuned = hasattr(estimator, "cv")
-    return {"check_sample_weight_equivalence_on_dense_data": reason} if is_tuned else {}
-
-
 @parametrize_with_checks(
     [cls() for cls in (*REGRESSORS, *CLASSIFIERS, TwoDirectionalPCA)],
-    expected_failed_checks=exemptions,
 )
 def test_scikit_learn_checks(estimator, check):
     if check.func.__name__.endswith("predict_proba") and not hasattr(estimator, "predict_proba"):
@@ -153,7 +146,9 @@ def test_a_refused_fit_names_the_cause_and_keeps_the_model(cls, change, message)
 def test_a_missing_label_of_any_pandas_type_is_named(cls, dtype):
     y = pd.Series(SIDE).astype(dtype)
     y[7] = pd.NA
-    with pytest.raises(ValueError, match="^y has missing values: 1 in all, the first at position 7"):
+    with pytest.raises(
+        ValueError, match=r"^y has missing values: 1 in all, the first at position 7"
+    ):
         cls().fit(X, y)
 
 

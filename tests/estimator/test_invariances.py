@@ -118,11 +118,13 @@ def test_a_table_with_each_row_twice_gives_the_fit_of_the_table(cls, cv):
 
 @pytest.mark.parametrize("cv", [None, KFold(4, shuffle=True, random_state=0)])
 def test_intervals_hold_on_a_sample_drawn_with_replacement(cv):
-    (inputs, y), (new, y_new) = answers(0, 300), answers(1, 2000)
-    rows = np.random.default_rng(0).integers(300, size=500)
-    model = ls.CoupledLSSVMRegressorCV(cv=cv).fit(inputs[rows], y[rows])
-    lower, upper = model.predict_interval(new).T
-    assert 0.85 < np.mean((lower <= y_new) & (y_new <= upper)) < 0.96
+    (new, y_new), covered = answers(99, 2000), []
+    for seed in range(6):
+        (inputs, y), rows = answers(seed, 300), np.random.default_rng(seed).integers(300, size=500)
+        model = ls.CoupledLSSVMRegressorCV(cv=cv).fit(inputs[rows], y[rows])
+        lower, upper = model.predict_interval(new).T
+        covered.append(np.mean((lower <= y_new) & (y_new <= upper)))
+    assert 0.87 < np.mean(covered) < 0.94
 
 
 @pytest.mark.parametrize("cls", TUNED[1::2])

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.linalg import block_diag
+from sklearn import config_context
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GroupKFold, ShuffleSplit, TimeSeriesSplit, cross_validate
-from sklearn import config_context
 
 import lsmachines as ls
 from lsmachines._estimator.calibration import half_width
@@ -240,7 +240,9 @@ def test_metadata_routing_brings_groups_to_the_inner_folds(cls, cv):
     y = np.random.default_rng(1).normal(size=30)[groups]
     with config_context(enable_metadata_routing=True):
         model, params = cls(cv=cv, random_state=0), {"groups": groups}
-        fits = cross_validate(model, inputs, y, params=params, cv=GroupKFold(2), return_estimator=True)
+        fits = cross_validate(
+            model, inputs, y, params=params, cv=GroupKFold(2), return_estimator=True
+        )
     assert min(each.held_out_residuals_.std() for each in fits["estimator"]) > 0.4
 
 

@@ -26,7 +26,7 @@ X, Y, LABELS, _ = table(60)
 FRAME = pd.DataFrame(X, columns=["a", "é", "c", "d"])
 METHODS = ("predict", "decision_function", "predict_proba", "predict_interval", "transform")
 # Written once by the release that introduced each format, with what the models answered then.
-FIXTURES = Path(__file__).parent / "format_1"
+FIXTURES = Path(__file__).parent
 
 
 def fitted(cls):
@@ -74,10 +74,11 @@ def test_a_model_comes_back_whole(cls, path):
     assert {Path(name).suffix for name in zipfile.ZipFile(path).namelist()} == {".json", ".npy"}
 
 
+@pytest.mark.parametrize("version", ["format_1", "format_2"])
 @pytest.mark.parametrize("cls", FIELDS)
-def test_a_file_of_format_1_still_opens(cls):
-    stored = json.loads((FIXTURES / "answers.json").read_text(encoding="utf-8"))
-    model = ls.load_model(FIXTURES / f"{cls.__name__}.lsm")
+def test_a_file_of_each_format_still_opens(cls, version):
+    stored = json.loads((FIXTURES / version / "answers.json").read_text(encoding="utf-8"))
+    model = ls.load_model(FIXTURES / version / f"{cls.__name__}.lsm")
     found = answers(model, pd.DataFrame(stored["rows"], columns=FRAME.columns))
     for method, expected in stored[cls.__name__].items():
         if np.array(expected).dtype.kind == "U":

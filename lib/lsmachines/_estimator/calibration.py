@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from lsmachines._numeric.checks import check_number
 from lsmachines._numeric.rows import Fold, HeldOut, Rows
-from lsmachines._numeric.typing import Floats
+from lsmachines._numeric.typing import Array, Floats
 
 # A weak ridge on the offsets, which keeps them finite. One row has a weight of 1.
 OFFSET_PRIOR = 0.05
@@ -87,7 +87,7 @@ def half_width(residuals: Floats, sample_weight: Floats, coverage: float) -> Flo
     )
 
 
-def effective_size(sample_weight: Floats) -> float:
+def effective_size(sample_weight: Array) -> float:
     """Kish's effective sample size: how many rows of equal weight would say as much as these."""
     shares = sample_weight / sample_weight.sum()
     return float(1 / (shares @ shares))

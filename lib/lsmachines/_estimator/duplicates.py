@@ -1,7 +1,7 @@
 """Merge rows that were copied, so that a row is never held out while its copy is trained on.
 
 Not every repeat is a copy. Where the columns take few values, rows repeat by chance, and new rows
-will repeat them too. Holding those out together would judge the model on a harder task than its own.
+will repeat them too. Holding those out together would judge the model on too hard a task.
 """
 
 import numpy as np

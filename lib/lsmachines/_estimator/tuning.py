@@ -1,6 +1,5 @@
 """The self-tuning estimators' base class, and their mixins for intervals and probabilities."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -11,7 +10,13 @@ from scipy.special import softmax
 from sklearn.base import is_classifier
 
 from lsmachines._estimator.base import Classification, Estimator, Regression
-from lsmachines._estimator.calibration import as_logits, calibrate_output, effective_size, half_width, warn_if_few
+from lsmachines._estimator.calibration import (
+    as_logits,
+    calibrate_output,
+    effective_size,
+    half_width,
+    warn_if_few,
+)
 from lsmachines._estimator.duplicates import merge_copies
 from lsmachines._estimator.folds import given_folds
 from lsmachines._estimator.training_data import output_shape

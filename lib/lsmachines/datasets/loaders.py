@@ -97,7 +97,7 @@ def _read_australian(path: Path) -> Table:
 
 def _read_pima(path: Path) -> Table:
     table = np.loadtxt(path, delimiter=",")
-    names = ['pregnant', 'glucose', 'pressure', 'triceps', 'insulin', 'mass', 'pedigree', 'age']
+    names = ["pregnant", "glucose", "pressure", "triceps", "insulin", "mass", "pedigree", "age"]
     return table[:, :-1], np.where(table[:, -1] == 1, "pos", "neg"), names
 
 

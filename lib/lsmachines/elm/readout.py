@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from lsmachines._numeric.checks import (
     check_choice,
     check_count,
-    check_matrix_and_targets,
     check_magnitude,
+    check_matrix_and_targets,
     check_number,
     check_real,
 )
@@ -139,7 +139,9 @@ class Solver:
         tol, max_iter = check_number("tol", tol), check_count("max_iter", max_iter)
         return cls(terms, penalty == "row-l0.5", name, tol, max_iter)
 
-    def on_rows(self, H: Floats, T: Floats, n_rows: int = 0, start: Floats | None = None) -> list[Solution]:
+    def on_rows(
+        self, H: Floats, T: Floats, n_rows: int = 0, start: Floats | None = None
+    ) -> list[Solution]:
         if self.name == "fixed-point":
             solutions = solve_fixed_point(H, T, self.penalty, self.tol, self.max_iter, start)
             if max(each.violation for each in solutions) > self.tol or not self.penalty.is_convex:
@@ -156,9 +158,13 @@ class Solver:
                 "The earlier rows were summed as HᵀH, which serves neither a fit without a penalty "
                 'nor solver="fixed-point". Start again from the first batch.'
             )
-        return check_without_rows(design, total_weight, self.penalty, self._solve(design, hint=hint))
+        return check_without_rows(
+            design, total_weight, self.penalty, self._solve(design, hint=hint)
+        )
 
-    def _solve(self, design: Design, start: Floats | None = None, hint: Floats | None = None) -> list[Solution]:
+    def _solve(
+        self, design: Design, start: Floats | None = None, hint: Floats | None = None
+    ) -> list[Solution]:
         if self.penalty.a == 0:
             return solve_ridge(design, self.penalty.b)
         if self.by_row and design.n_outputs > 1:

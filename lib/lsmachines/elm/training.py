@@ -153,7 +153,9 @@ def add_batch(
             raise ValueError(f"n_hidden, {LAYER_SETTINGS} cannot change between batches.")
         # Without the earlier sums, the readout will have seen only this batch.
         constants = batch.constants()
-        scaling = replace(scaling, constants=constants) if known is None else scaling.after(constants)
+        scaling = (
+            replace(scaling, constants=constants) if known is None else scaling.after(constants)
+        )
     kind = readout.kind_of_moments(layer, checksum) if known is None else type(known)
     features = Features(layer, scaling, kind)
     moments = _sum_rows(batch, features)

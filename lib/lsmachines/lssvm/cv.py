@@ -18,10 +18,10 @@ from lsmachines._numeric.moments import mean_and_variance, standard_deviation
 from lsmachines._numeric.rows import Fold, HeldOut, Rows
 from lsmachines._numeric.typing import Floats
 from lsmachines.lssvm.ensemble import Ensemble
-from lsmachines.lssvm.user_kernels import KernelFunction, check_bank
 from lsmachines.lssvm.solvers.nystroem import choose_landmarks
 from lsmachines.lssvm.tuning.column_weights import rank_knots, with_views
 from lsmachines.lssvm.tuning.selection import Selection
+from lsmachines.lssvm.user_kernels import KernelFunction, check_bank
 
 
 class BaseCoupledLSSVMCV(SelfTuningEstimator):

@@ -12,10 +12,10 @@ from lsmachines._numeric.checks import check_count, check_number
 from lsmachines._numeric.typing import Floats
 from lsmachines.lssvm.coupled import MAX_ITER, TOL, Settings
 from lsmachines.lssvm.ensemble import Ensemble
-from lsmachines.lssvm.user_kernels import KernelFunction, check_bank
 from lsmachines.lssvm.solvers.fast import solve_coupled
 from lsmachines.lssvm.solvers.nystroem import choose_landmarks
 from lsmachines.lssvm.tuning.bank import default_bank
+from lsmachines.lssvm.user_kernels import KernelFunction, check_bank
 
 
 class BaseCoupledLSSVM(Estimator):
@@ -66,7 +66,9 @@ class BaseCoupledLSSVM(Estimator):
             rows, _ = self._coded(data)
             scaling = scaling_of(rows, self.scale)
             rows = rows._replace(X=scaling(rows.X))
-            kernels = default_bank(rows) if self.kernels is None else check_bank(self.kernels, rows.X)
+            kernels = (
+                default_bank(rows) if self.kernels is None else check_bank(self.kernels, rows.X)
+            )
             landmarks = choose_landmarks(rows.X, self.n_landmarks, self.random_state)
             ensemble, path = solve_coupled(kernels, rows, settings, landmarks, self.verbose)
 

@@ -15,7 +15,7 @@ from sklearn import metrics, model_selection
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from lsmachines.lssvm.kernels import Exponential, Gaussian, Kernel, Polynomial
+from lsmachines.lssvm.kernels import Exponential, Gaussian, Kernel, Matern, Polynomial
 from lsmachines.saving import foreign
 from lsmachines.saving.fields import FIELDS, restore, state_of
 from lsmachines.saving.limits import Entries
@@ -31,7 +31,7 @@ from lsmachines.saving.substitute import is_from_scikit_learn, substitute, with_
 
 ESTIMATORS = {kind.__name__: kind for kind in FIELDS}
 # List a new kernel here. It is stored as its dataclass fields.
-KERNELS = {kind.__name__: kind for kind in (Polynomial, Exponential, Gaussian)}
+KERNELS = {kind.__name__: kind for kind in (Polynomial, Exponential, Gaussian, Matern)}
 SPLITTERS = {
     name: getattr(model_selection, name)
     for name in (

@@ -33,13 +33,18 @@ THREADED_SIZE = 4000
 
 
 def solve_fast(
-    design: Design, penalty: Penalty, tol: float, max_iter: int, start: Floats | None = None, hint: Floats | None = None
+    design: Design,
+    penalty: Penalty,
+    tol: float,
+    max_iter: int,
+    start: Floats | None = None,
+    hint: Floats | None = None,
 ) -> list[Solution]:
     """Solve every output of a problem with a > 0.
 
     The search begins at `start` if that is given, and ADMM then serves only for the lower bound.
-    `hint` is a nearby problem's answer, for ADMM to begin at. It is used only for large supports: on
-    small ones it would save little, and could lead to another local minimum than a fresh fit finds.
+    `hint` is a nearby problem's answer, for ADMM to begin at. It is used only for large supports.
+    On small ones it would save little, and could lead to another minimum than a fresh fit finds.
     """
     if hint is not None and np.count_nonzero(hint, axis=1).min() <= LARGE_SUPPORT:
         hint = None

@@ -62,7 +62,7 @@ def check_without_rows(
 
 
 def _could_gain(g: Penalty, objective: float, level: float) -> bool:
-    """Whether the penalty allows a coefficient large enough to fit anything with so faint a signal."""
+    """Whether the penalty allows a coefficient large enough to make use of so faint a signal."""
     return bool(objective > 0 and g(np.sqrt(2 * objective / level)) < objective)
 
 

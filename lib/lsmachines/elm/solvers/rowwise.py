@@ -81,7 +81,9 @@ class RowSearch:
         answer[result[0]] = result[1]
         return answer, step, violation
 
-    def _scale(self, nodes: Indices, system: Floats, coef: Floats, a: float, ridge: Floats) -> Floats:
+    def _scale(
+        self, nodes: Indices, system: Floats, coef: Floats, a: float, ridge: Floats
+    ) -> Floats:
         smooth = self._sum_of_squares / 2 + np.vdot(coef, system @ coef / 2 - self._linear[nodes])
         objective = max(smooth, 0.0) + a * np.sqrt(norms(coef)).sum()
         L = self._gram.diagonal()[nodes] + ridge[nodes]
@@ -193,15 +195,15 @@ def relax_rows(design: Design, penalty: Penalty) -> tuple[Floats, float]:
     return state.z.T.copy(), row_objective(design, state.x.T, penalty)[1]
 
 
-def solve_row_wise(design: Design, penalty: Penalty, tol: float, max_iter: int, start: Floats | None = None) -> list[Solution]:
+def solve_row_wise(
+    design: Design, penalty: Penalty, tol: float, max_iter: int, start: Floats | None = None
+) -> list[Solution]:
     """Descend from `start`, or else take the better descent from the envelope's minimum and 0."""
     with single_threaded_blas():
         relaxed, bound = relax_rows(design, penalty)
         starts = (relaxed, 0 * relaxed) if start is None else (start.T,)
         search = RowSearch(design)
-        ends = [
-            search.descend(each, penalty, tol, max_iter, design.n_nodes) for each in starts
-        ]
+        ends = [search.descend(each, penalty, tol, max_iter, design.n_nodes) for each in starts]
         coef, n_iter, violation = min(
             ends, key=lambda end: row_objective(design, end[0], penalty)[0]
         )
