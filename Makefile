@@ -13,7 +13,8 @@ help:
 	@echo "make test-site   build the site and check it in Chromium"
 	@echo "make lint        run ruff, mypy and import-linter"
 	@echo "make lab         open the notebooks in JupyterLab"
-	@echo "make reproduce   compute missing trials; NAME=elm_uci picks one, FORCE=1 redoes all"
+	@echo "make reproduce   compute missing trials; NAME=elm_uci picks one, FORCE=1 redoes all,"
+	@echo "                 and PARAMETERS=runs.yaml gives other parameters"
 	@echo "make bench       time everything again; NAME=elm_solver picks one"
 
 $(BIN)/pip:
@@ -50,7 +51,8 @@ lab: $(VENV)/.has-lab $(VENV)/.compiled
 	$(BIN)/jupyter lab notebooks
 
 reproduce: $(VENV)/.has-book $(VENV)/.compiled
-	$(BIN)/python -m replication.runner.reproduce experiments $(NAME) $(if $(filter-out 0,$(FORCE)),--force)
+	$(BIN)/python -m replication.runner.reproduce experiments $(NAME) $(if $(filter-out 0,$(FORCE)),--force) \
+		$(if $(PARAMETERS),--parameters "$$PARAMETERS")
 
 bench: $(VENV)/.has-book $(VENV)/.has-peers $(VENV)/.compiled
 	$(BIN)/python -m replication.runner.reproduce benchmarks $(NAME) --force

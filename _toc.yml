@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: notebooks/guides/quick_start
       - file: notebooks/guides/your_table
+      - file: notebooks/guides/your_method
       - file: book/which_model
       - file: notebooks/guides/large_data
       - file: book/saving

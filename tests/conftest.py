@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -62,3 +63,18 @@ def papermill(tmp_path):
 def pytest_make_parametrize_id(val):
     """A zip's bytes hold the time, and parallel test processes must agree on every test's name."""
     return "zip" if isinstance(val, bytes) and val.startswith(b"PK") else None
+
+
+@pytest.fixture
+def pdflatex():
+    """Compile a file in its own folder, and return the log."""
+
+    def run(path):
+        if not shutil.which("pdflatex"):
+            pytest.skip("needs pdflatex")
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", path.name]
+        done = subprocess.run(command, cwd=path.parent, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout[-1000:]
+        return done.stdout
+
+    return run

@@ -14,8 +14,9 @@ from distributed import Client, LocalCluster
 from lsmachines import ELMClassifier, ELMRegressor
 from problems import CONVEX_ELMS, table
 from replication.lssvm import experiments as lssvm
-from replication.runner import trials
-from replication.runner.trials import Experiment, Trial
+from replication.runner import workers
+from replication.runner.experiment import Experiment
+from replication.runner.trials import Trial
 
 X, Y, LABELS, WEIGHTS = table()
 WEIGHTS[:70] = 0
@@ -111,6 +112,6 @@ def test_killing_a_worker_in_mid_run_loses_no_trial(cluster, tmp_path):
 def test_a_scheduler_that_has_stopped_is_named(tmp_path, monkeypatch):
     with LocalCluster(n_workers=0, **LOOPBACK) as stopped:
         address = stopped.scheduler_address
-    monkeypatch.setattr(trials, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.3)
     with pytest.raises(ConnectionError, match="No Dask scheduler answers"):
         lssvm.CLASSIFICATION.run(output_dir=tmp_path, scheduler=address, trials=1)

@@ -39,3 +39,12 @@ def test_papermill_runs_it_on_a_file_as_people_save_it(tmp_path, papermill):
     )
     assert "&lt;b&gt;" in page
     assert "<b>" not in page
+
+
+def test_parameters_mean_what_was_typed_after_papermills_conversion(tmp_path, papermill):
+    lines = ["size;007;other", *(f"1,{row:03};{row},5;{row % 7}" for row in range(30))]
+    (tmp_path / "table.csv").write_text("\n".join(lines))
+    options = {"target": 7, "read_options": '{"decimal": ","}', "folds": 2}
+    page = papermill("guides/your_table", path="table.csv", output_dir="out", **options)
+    assert "regression of '007'" in page
+    assert ls.read_table(tmp_path / "out" / "predictions.csv")["size"][1] == 1.001

@@ -3,6 +3,7 @@
 import inspect
 import textwrap
 from collections.abc import Iterable
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -12,59 +13,9 @@ import pandas as pd
 import seaborn as sns
 from IPython.display import Markdown, display
 
-from replication import paths
+from replication import export, paths
+from replication.labels import plot_label
 
-LABELS = {
-    "australian": "Australian",
-    "ionosphere": "Ionosphere",
-    "balance": "Balance",
-    "colon": "colon",
-    "dlbcl": "DLBCL",
-    "orl": "ORL",
-    **{
-        name: name.capitalize() for name in ("abalone", "housing", "concrete", "mg", "mpg", "space")
-    },
-    **{name: name.capitalize() for name in ("bodyfat", "pima", "sonar", "german")},
-    "redwine": "RedWine",
-    "whitewine": "WhiteWine",
-    "breast_cancer": "Breast-cancer",
-    "mnist": "MNIST",
-    "usps": "USPS",
-    "alexnet": "AlexNet",
-    "vgg16": "VGG-16",
-    "resnet18": "ResNet-18",
-    "resnet50": "ResNet-50",
-    "bp": "BP",
-    "svm": "SVM",
-    "elm": "ELM",
-    "l0.5": "ℓ½",
-    "l1": "ℓ1",
-    "l2": "ℓ2",
-    "l2-l1": "ℓ2-ℓ1",
-    "l2-l0.5": "ℓ2-ℓ½",
-    "printed": "Algorithm 1",
-    "fixed-point": "fixed-point",
-    "svr": "SVR",
-    "rf": "RF",
-    "gbr": "GBR",
-    "dtr": "DTR",
-    "c-lssvem-grid": "C-LSSVEM, random",
-    "c-lssvem-validated": "C-LSSVEM, validated",
-    "c-lssvem-normalised": "C-LSSVEM, normalised",
-    "c-lssvem-cv": "CV ensemble",
-    "elm-cv": "CV ELM",
-    "ridge-elm": "ridge ELM",
-    "rr": "RR",
-    "svr-raw": "SVR, unscaled",
-    "xgboost": "XGBoost",
-    "adaboost": "AdaBoost",
-    "knora-e": "KNORA-E",
-    "ola": "OLA",
-    "vote": "simple vote",
-    "quadratic": "quadratic-form vote",
-    "c-lssvem": "C-LSSVEM",
-    "c-lssvem-default": "C-LSSVEM, default bank",
-}
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#000000"]
 MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
@@ -72,19 +23,25 @@ WIDTH = 7.6
 CORE_PACKAGES = ("python", "lsmachines", "numpy", "scipy", "numba", "scikit-learn")
 
 
-def label(name: str) -> str:
-    return LABELS.get(name, name)
-
-
 def use_style() -> None:
     rc = {"figure.dpi": 130, "figure.constrained_layout.use": True, "grid.color": "0.92"}
     sns.set_theme(context="paper", style="whitegrid", palette=COLOURS, font_scale=1.05, rc=rc)
 
 
-def panels(columns: int = 1, rows: int = 1, height: float = 2.9, **options: Any) -> Any:
-    """The axes of a new figure as wide as the page."""
+def panels(
+    columns: int = 1, rows: int = 1, height: float = 2.9, name: str | None = None, **options: Any
+) -> Any:
+    """The axes of a new figure as wide as the page. `name` is that of its PDF file."""
     use_style()
-    return plt.subplots(rows, columns, figsize=(WIDTH, height * rows), **options)[1]
+    figure, axes = plt.subplots(rows, columns, figsize=(WIDTH, height * rows), **options)
+    export.keep(figure, name)
+    return axes
+
+
+def draw_levels(axis: Any, levels: pd.Series) -> None:
+    """A level line for each of the reader's methods, which do not depend on the horizontal axis."""
+    for (name, level), style in zip(levels.items(), cycle(["-", "--", ":", "-."]), strict=False):
+        axis.axhline(level, color="k", linestyle=style, linewidth=1.1, label=plot_label(name))
 
 
 def say(text: str) -> None:
@@ -92,13 +49,14 @@ def say(text: str) -> None:
     display(Markdown(text))
 
 
-def show_table(table: pd.DataFrame | list[dict[str, Any]]) -> None:
-    """Show a table as Markdown, so that mathematics in it renders."""
+def show_table(table: pd.DataFrame | list[dict[str, Any]], name: str | None = None) -> None:
+    """Show a table as Markdown, so that mathematics renders. `name` is that of its LaTeX file."""
     cells = pd.DataFrame(table).astype(object).fillna("–")
     if cells.empty:
         say("None in this run.")
         return
     cells = cells.map(lambda cell: str(cell).replace(" ± ", "\u00a0±\u00a0"))
+    export.keep(cells, name)
     say(cells.to_markdown(index=False, disable_numparse=True))
 
 

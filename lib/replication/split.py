@@ -31,6 +31,16 @@ class Split(NamedTuple):
         return self._replace(X_train=(X - low) / unit, X_test=(self.X_test - low) / unit)
 
     def scores(self, predicted: Array) -> dict[str, float]:
+        predicted = np.asarray(predicted)
+        if predicted.shape not in (self.y_test.shape, (*self.y_test.shape, 1)):
+            raise ValueError(f"It predicted shape {predicted.shape} for {len(self.y_test)} rows.")
+        predicted = predicted.ravel()
+        if not (
+            np.isin(predicted, self.y_train) if self.has_classes else np.isfinite(predicted)
+        ).all():
+            raise ValueError(
+                f"Not all its predictions are {'classes' if self.has_classes else 'finite'}."
+            )
         if self.has_classes:
             return {"accuracy": 100 * float(np.mean(predicted == self.y_test))}
         errors = predicted - self.y_test

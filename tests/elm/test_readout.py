@@ -160,7 +160,10 @@ def test_says_when_it_stops_short(solver):
 @given(seeds, st.sampled_from(SHAPES[:2]), st.sampled_from(["l1", "l0.5", "row-l0.5"]))
 def test_from_any_start_it_descends_and_a_convex_answer_is_the_same(seed, shape, penalty):
     H, t = sigmoid_problem(seed, *shape)
-    T, settings = np.column_stack([t, t**2]), {"lam": 0.05, "gamma": 1, "eps": 0.1, "penalty": penalty}
+    T, settings = (
+        np.column_stack([t, t**2]),
+        {"lam": 0.05, "gamma": 1, "eps": 0.1, "penalty": penalty},
+    )
     fresh = solve_readout(H, T, **settings)
     start = fresh.coef + np.random.default_rng(seed).normal(size=fresh.coef.shape)
     given_start = start.copy()

@@ -66,7 +66,9 @@ def test_matern_matches_scikit_learn_and_is_saved(nu, tmp_path):
         ls.Matern(1, nu + 0.5)
 
 
-@pytest.mark.parametrize("cls", [*ENSEMBLES, ls.CoupledLSSVMClassifier, ls.CoupledLSSVMClassifierCV])
+@pytest.mark.parametrize(
+    "cls", [*ENSEMBLES, ls.CoupledLSSVMClassifier, ls.CoupledLSSVMClassifierCV]
+)
 def test_the_members_blend_into_the_output(cls):
     model = cls().fit(X[:60], LABELS[:60] if hasattr(cls(), "class_weight") else Y[:60, 0])
     expected = getattr(model, "decision_function", model.predict)(NEW)

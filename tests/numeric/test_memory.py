@@ -24,7 +24,11 @@ CASES = {
     ),
     "nested": (
         "0::/batch/job/step",
-        {"batch/job/step/memory.max": "max", "batch/job/memory.max": 4 * GB, "batch/memory.max": 8 * GB},
+        {
+            "batch/job/step/memory.max": "max",
+            "batch/job/memory.max": 4 * GB,
+            "batch/memory.max": 8 * GB,
+        },
         4,
     ),
     "version 1": (
@@ -32,7 +36,11 @@ CASES = {
         {f"{V1}.limit_in_bytes": 5 * GB, f"{V1}.usage_in_bytes": 2 * GB},
         3,
     ),
-    "version 1 in a container": ("4:memory:/docker/abc", {"memory/memory.limit_in_bytes": 2 * GB}, 2),
+    "version 1 in a container": (
+        "4:memory:/docker/abc",
+        {"memory/memory.limit_in_bytes": 2 * GB},
+        2,
+    ),
 }
 
 

@@ -83,7 +83,9 @@ def test_a_fit_whose_worker_fails_leaves_the_model_as_it_was(two_threads):
     np.testing.assert_array_equal(model.predict(X), expected)
 
 
-def test_ctrl_c_neither_waits_for_the_outputs_under_way_nor_starts_the_rest(two_threads, monkeypatch):
+def test_ctrl_c_neither_waits_for_the_outputs_under_way_nor_starts_the_rest(
+    two_threads, monkeypatch
+):
     H, t = sigmoid_problem(0, 30, 200)
     started, finished, release, polish = [], [], threading.Event(), fast.polish
 

@@ -35,6 +35,7 @@ def test_comparisons_are_paired_by_seed():
         pd.DataFrame(
             {
                 "dataset": "d",
+                "overlap": 0.5,
                 "method": name,
                 "seed": range(20),
                 "x": shared + shift + rng.normal(size=20),
@@ -43,7 +44,7 @@ def test_comparisons_are_paired_by_seed():
         for name, shift in (("a", 0), ("low", -9), ("same", 0), ("high", 9))
     ).sample(frac=1, random_state=0)
     pairs = [("a", "low"), ("a", "same"), ("a", "high")]
-    outcomes = compare(trials, "x", pairs, {"d": 0.5}, higher_is_better=True)["outcome"]
+    outcomes = compare(trials, "x", pairs, higher_is_better=True)["outcome"]
     assert outcomes.tolist() == ["better", "unclear", "worse"]
     verdicts = [verdict(outcomes[part]) for part in np.s_[:1, :2, 1:2, 1:, :]]
     assert verdicts == [

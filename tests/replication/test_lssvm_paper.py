@@ -11,13 +11,14 @@ from replication.lssvm import images as scenes
 from replication.lssvm import protocol
 from replication.lssvm import scenes as lssvm_scenes
 from replication.lssvm.pool import Pool
+from replication.runner.sources import NamedSet
 from replication.verdicts import claims
 
 NAMES = ["forest/forest_1.jpg", "forest/forest_2.jpg", "lake/lake_1.jpg"]
 
 
 def test_the_kernels_are_ranked_as_the_librarys_own_fits_rank_them():
-    data = protocol.split("bodyfat", 0).scaled("standard")
+    data = protocol.split(NamedSet("bodyfat"), 0).scaled("standard")
     X, y, n = data.X_train, data.y_train, round(len(data.y_train) * 2 / 3)
     models = [
         CoupledLSSVMRegressor(kernels=[kernel], scale=False).fit(X[:n], y[:n])
@@ -29,14 +30,14 @@ def test_the_kernels_are_ranked_as_the_librarys_own_fits_rank_them():
 
 
 def test_scaling_sees_only_the_training_rows():
-    data = protocol.split("mpg", 0)
+    data = protocol.split(NamedSet("mpg"), 0)
     moved = data._replace(X_test=data.X_test + 1e6)
     for how in ("standard", "range", "pixels"):
         np.testing.assert_array_equal(moved.scaled(how).X_train, data.scaled(how).X_train)
 
 
 def test_the_simple_vote_is_the_bags_own_prediction():
-    data = protocol.split("sonar", 0)
+    data = protocol.split(NamedSet("sonar"), 0)
     pool = Pool(("vote",), n_trees=11, held_out=1 / 3, k=7, random_state=0)
     pool.fit(data.X_train, data.y_train)
     expected = np.unique(data.y_train)[pool.bag.predict(data.X_test)]

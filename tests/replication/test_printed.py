@@ -7,6 +7,7 @@ from lsmachines import ELMClassifier, Exponential, Gaussian, half_threshold
 from replication.elm import protocol
 from replication.elm.printed import algorithm_1, printed_half
 from replication.lssvm.printed import member_outputs, printed_updates
+from replication.runner.sources import NamedSet
 
 
 def test_the_printed_operator_is_ours_at_half_the_weight_with_an_earlier_cut():
@@ -37,15 +38,15 @@ def test_only_the_fully_mended_equations_make_equation_10_stationary(mend):
 
 
 def test_splits_have_the_stated_sizes_and_are_scaled_on_training_rows_only():
-    data = protocol.split("ionosphere", seed=5)
+    data = protocol.split(NamedSet("ionosphere"), seed=5)
     assert (len(data.y_train), len(data.y_test)) == protocol.SETTINGS["ionosphere"][:2]
-    colon = protocol.split("colon", seed=5)
+    colon = protocol.split(NamedSet("colon"), seed=5)
     np.testing.assert_allclose([colon.X_train.min(), colon.X_train.max()], [-1, 1])
     assert colon.X_test.max() > 1.5
 
 
 def test_every_method_of_a_trial_sees_the_same_layer():
-    data = protocol.split("ionosphere", seed=5)
+    data = protocol.split(NamedSet("ionosphere"), seed=5)
     model = ELMClassifier(n_hidden=30, weight_scale=1, random_state=5).fit(
         data.X_train, data.y_train
     )

@@ -10,7 +10,7 @@ from replication.lssvm import ablation, backbones, sinc
 from replication.lssvm import experiments as lssvm
 from replication.lssvm import images as scenes
 from replication.lssvm import scenes as lssvm_scenes
-from replication.runner.store import Store
+from replication.runner.store import Store, environment
 
 EXPERIMENTS = [elm.ELM_UCI, elm.ELM_GENES, elm.ELM_FACES, sinc.EXPERIMENT]
 EXPERIMENTS += [lssvm.REGRESSION, lssvm.CLASSIFICATION, lssvm.DIGITS, ablation.EXPERIMENT]
@@ -62,6 +62,28 @@ def test_exactly_the_declared_trials_are_stored(experiment):
     assert Store(paths.RESULTS, experiment.name).fingerprints() == declared
 
 
+def other_version(experiment, method, here):
+    """Why another library's model need not give the stored answer here, if there is a reason."""
+
+    def version(machine, library):
+        return machine["versions"].get(library) or machine["versions"].get(f"{library}-cpu")
+
+    machines = Store(paths.RESULTS, experiment.name).environments()
+    for library in getattr(experiment.methods.get(method), "libraries", ()):
+        stored = {version(machine, library) for machine in machines} - {None}
+        if stored != {version(here, library)}:
+            return f"stored with {library} {sorted(stored)}, and this is {version(here, library)}"
+    return None
+
+
+def test_only_other_libraries_models_are_excused_by_their_version():
+    stored = Store(paths.RESULTS, "lssvm_regression").environments()[-1]
+    newer = {"versions": dict.fromkeys(stored["versions"], "99")}
+    excused = {m for m in lssvm.REGRESSORS if other_version(lssvm.REGRESSION, m, newer)}
+    assert set(lssvm.REGRESSORS) - excused == {"c-lssvem-grid", "c-lssvem-validated"}
+    assert not any(other_version(lssvm.REGRESSION, m, stored) for m in lssvm.REGRESSORS)
+
+
 @pytest.mark.parametrize(("experiment", "trial"), SAMPLE)
 def test_a_stored_trial_replays(experiment, trial, require):
     require(trial.dataset)
@@ -69,6 +91,8 @@ def test_a_stored_trial_replays(experiment, trial, require):
         pytest.skip("needs the scenes extra")
     if trial.dataset == "resisc45" and not scenes.find_source(None):
         pytest.skip("needs the NWPU-RESISC45 images")
+    if reason := other_version(experiment, trial.method, environment(1)):
+        pytest.skip(reason)
     stored = Store(paths.RESULTS, experiment.name).frame([trial.fingerprint])
     for measured, (_, row) in zip(experiment.rows(trial), stored.iterrows(), strict=True):
         compared = [name for name in TOLERANCES if name in measured]

@@ -7,13 +7,16 @@ from pathlib import Path
 import pytest
 
 from replication import paths
+from replication.runner.experiment import STORED_ONLY, Experiment, TrialError
+from replication.runner.parameters import choose
 from replication.runner.store import Store
-from replication.runner.trials import STORED_ONLY, Experiment, Trial, choose
+from replication.runner.trials import Trial
 
 # Logs each trial that it starts, and dies without warning at a given seed.
 PROGRAM = """
 import os, sys, time
-from replication.runner.trials import Experiment, Trial
+from replication.runner.experiment import Experiment
+from replication.runner.trials import Trial
 
 def measure(trial):
     if trial.seed == int(sys.argv[2]):
@@ -74,7 +77,7 @@ def test_stored_trials_are_not_computed_again_unless_forced(toy):
 def test_a_forced_run_that_fails_keeps_the_old_rows(toy):
     experiment, _ = toy
     experiment.run()
-    with pytest.raises(ZeroDivisionError):
+    with pytest.raises(TrialError, match="ZeroDivisionError"):
         replace(experiment, measure=lambda trial: {"call": 9 // (2 - trial.seed)}).run(force=True)
     assert experiment.run()["call"].tolist() == [1, 2, 3]
 
@@ -108,12 +111,55 @@ def test_a_missing_trial_fails_the_books_build(toy, monkeypatch):
         toy[0].run()
 
 
-def test_a_damaged_file_is_named_and_left_alone(toy, tmp_path):
-    path = Path(tmp_path, "toy.csv")
-    path.write_text("fingerprint,seed\nt1\n")
-    with pytest.raises(ValueError, match=r"toy\.csv is damaged: line 2"):
+def test_a_run_reuses_the_books_trials(toy):
+    experiment, calls = toy
+    experiment.run()
+    assert experiment.run(n=5)["call"].tolist() == [1, 2, 3, 4, 5]
+    assert calls == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("word", ["false", "False", "no", 0, None])
+def test_force_may_be_false_in_any_spelling(toy, word):
+    toy[0].run()
+    toy[0].run(force=word)
+    assert toy[1] == [0, 1, 2]
+
+
+def test_force_must_be_true_or_false(toy):
+    with pytest.raises(ValueError, match="force must be true or false, got 'maybe'"):
+        toy[0].run(force="maybe")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[:-2],
+        lambda text: text[:-9],
+        lambda text: text + text.splitlines(True)[-1],
+        lambda text: text.replace(",1.25\n", ",1.25,7\n"),
+        lambda text: text[:-3] + "\0\0\n",
+    ],
+    ids=["cut in a cell", "cut in a line", "repeated", "too long", "zeros"],
+)
+def test_a_damaged_trial_is_noticed_and_computed_again(toy, tmp_path, damage):
+    experiment = replace(toy[0], measure=lambda trial: {"value": trial.seed + 0.25})
+    experiment.run(output_dir=tmp_path)
+    path = tmp_path / "toy.csv"
+    path.write_text(damaged := damage(path.read_text()))
+    with pytest.warns(UserWarning, match=r"toy\.csv is damaged"):
+        assert experiment.run(output_dir=tmp_path)["value"].tolist() == [0.25, 1.25, 2.25]
+    assert (tmp_path / "toy.damaged").read_text() == damaged
+
+
+@pytest.mark.parametrize("name", ["toy.csv", "toy.environment.json"])
+def test_a_file_that_cannot_be_read_is_named_and_force_replaces_it(toy, tmp_path, name):
+    toy[0].run(output_dir=tmp_path)
+    Path(tmp_path, name).write_text('{"format": 1,\n')
+    with pytest.raises(ValueError, match=name):
         toy[0].run(output_dir=tmp_path)
-    assert path.read_text() == "fingerprint,seed\nt1\n"
+    assert Path(tmp_path, name).read_text() == '{"format": 1,\n'
+    toy[0].run(output_dir=tmp_path, force=True)
+    assert toy[0].run(output_dir=tmp_path)["call"].tolist() == [4, 5, 6]
 
 
 def test_choices_come_as_lists_or_from_a_command_line():

@@ -14,9 +14,11 @@ from lsmachines import load_dataset, solve_readout
 from lsmachines.elm.objective import F, penalty_from
 from replication.benchmarks.resources import peak_megabytes, timed
 from replication.elm import protocol
+from replication.runner.experiment import Experiment
+from replication.runner.parameters import choose
 from replication.runner.revisions import ELM_SOLVER
 from replication.runner.store import Row
-from replication.runner.trials import Experiment, Trial, choose
+from replication.runner.trials import Trial
 
 SPARSE_MODELS = ("l0.5", "l1", "l2-l1", "l2-l0.5")
 HYBRIDS = ("l2-l1", "l2-l0.5")
@@ -31,7 +33,8 @@ PROGRAMS = {
 
 def declare(parts: str | list[str] | None = None, seed: int = 0) -> list[Trial]:
     def trial(dataset: str, method: str, part: str, **factors: int) -> Trial:
-        return Trial(dataset, method, seed, {"part": part, **factors}, revision=ELM_SOLVER)
+        n_cases = 2 if part in ("threads", "start-up") else 1
+        return Trial(dataset, method, seed, {"part": part, **factors}, {}, ELM_SOLVER, n_cases)
 
     trials = [
         *(trial("orl", model, "outputs", n_hidden=4000) for model in (*SPARSE_MODELS, "lars")),

@@ -13,15 +13,18 @@ from lsmachines.elm.certificate import DualVector, lower_bound
 from lsmachines.elm.objective import F, Penalty, penalty_from
 from replication.benchmarks.stopwatch import Stopwatch
 from replication.elm import protocol
+from replication.runner.experiment import Experiment
+from replication.runner.parameters import choose, seeds
 from replication.runner.revisions import ELM_SOLVER
 from replication.runner.store import Row
-from replication.runner.trials import Experiment, Trial, choose, seeds
+from replication.runner.trials import Trial
 
 OURS = "lsmachines"
 GAP = 1e-6
 ORL_OUTPUTS = 2
 # Only the fastest ℓ1 peer counts, so one that falls this far behind it is stopped early.
 RACE_LEAD = 3.0
+N_PEERS = {"l2-l1": 5, "l2-l0.5": 3}
 
 Solver = Callable[[Floats, Floats, Penalty, Stopwatch], Floats]
 
@@ -38,6 +41,7 @@ def declare(
             {"model": model, "lam_factor": lam_factor},
             {**protocol.SETTINGS[dataset].penalties(model), "cap": float(cap)},
             ELM_SOLVER if method == OURS else 1,
+            n_rows=1 if method == OURS else N_PEERS[model],
         )
         for model in ("l2-l1", "l2-l0.5")
         for trial_seed, lam_factor in problems

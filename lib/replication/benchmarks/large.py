@@ -15,9 +15,12 @@ from lsmachines._numeric.typing import Floats
 from replication.benchmarks.resources import extra_resident_megabytes, timed
 from replication.examples import WAVE_COLUMNS, waves
 from replication.lssvm import protocol
+from replication.runner.experiment import Experiment
+from replication.runner.parameters import Names, choose, seeds
 from replication.runner.revisions import ELM_SOLVER, LSSVM_SOLVER
+from replication.runner.sources import NamedSet
 from replication.runner.store import Row
-from replication.runner.trials import Experiment, Names, Trial, choose, seeds
+from replication.runner.trials import Trial
 
 PARTS = ("stream", "grow", "landmarks", "whitewine")
 N_TEST, BLOCK_ROWS = 10_000, 4096
@@ -153,7 +156,7 @@ def _measure_growth(trial: Trial) -> Row:
 
 def _measure_wine(trial: Trial) -> Row:
     """No landmarks stands for the exact model."""
-    data, count = protocol.split(trial.dataset, trial.seed), trial.factors["n_landmarks"]
+    data, count = protocol.split(NamedSet(trial.dataset), trial.seed), trial.factors["n_landmarks"]
     model = ls.CoupledLSSVMRegressor(n_landmarks=count or None, random_state=trial.seed)
     _, seconds = timed(partial(model.fit, data.X_train, data.y_train))
     scores = data.scores(model.predict(data.X_test))

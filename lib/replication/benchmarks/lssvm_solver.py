@@ -12,9 +12,11 @@ from lsmachines.lssvm.coupled import DenseChain, Settings, minimise_J
 from lsmachines.lssvm.kernels import Kernel
 from replication.benchmarks.resources import peak_megabytes, timed
 from replication.lssvm.printed import member_outputs
+from replication.runner.experiment import Experiment
+from replication.runner.parameters import choose
 from replication.runner.revisions import LSSVM_SOLVER
 from replication.runner.store import Row
-from replication.runner.trials import Experiment, Trial, choose
+from replication.runner.trials import Trial
 
 BANKS: dict[str, Sequence[Kernel]] = {
     "polynomial": [Polynomial(a, 1, c) for a in (0.003, 0.01, 0.03, 0.1) for c in range(1, 6)],

@@ -12,10 +12,13 @@ from replication.benchmarks import rivals
 from replication.benchmarks.resources import timed
 from replication.lssvm import protocol
 from replication.lssvm.protocol import CLASSIFICATION, REGRESSION
+from replication.runner.experiment import Experiment
 from replication.runner.methods import Factory, Method, Options, by_task, seeded
+from replication.runner.parameters import Names, choose, seeds
 from replication.runner.revisions import ELM_TUNING, LSSVM_TUNING
+from replication.runner.sources import NamedSet
 from replication.runner.store import Row
-from replication.runner.trials import Experiment, Names, Trial, choose, seeds
+from replication.runner.trials import Trial
 from replication.split import Split
 
 DATASETS = (*REGRESSION, *CLASSIFICATION)
@@ -70,7 +73,7 @@ def _fit(trial: Trial, data: Split) -> Callable[[], Any]:
 
 
 def _split(dataset: str, seed: int) -> Split:
-    data = protocol.split(dataset, seed).scaled("standard")
+    data = protocol.split(NamedSet(dataset), seed).scaled("standard")
     if not data.has_classes:
         return data
     classes, codes = np.unique(data.y_train, return_inverse=True)

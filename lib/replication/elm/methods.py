@@ -76,6 +76,13 @@ def accuracies_and_nodes(model: Any, data: Split) -> list[Row]:
     return [accuracies(model, data)[0] | certificate | _node_counts(model.readout_)]
 
 
+def score_extra(model: Any, data: Split) -> list[Row]:
+    """The reader's method has its nodes counted if it has a `readout_`, with a row for each."""
+    readout = getattr(model, "readout_", None)
+    counts = _node_counts(readout) if isinstance(readout, np.ndarray) else {}
+    return [accuracies(model, data)[0] | counts]
+
+
 def accuracies_by_step(model: Algorithm1, data: Split) -> list[Row]:
     def accuracy(readout: Floats) -> float:
         return data.scores(model.predict(data.X_test, readout))["accuracy"]

@@ -1,16 +1,17 @@
 """The settings of Zhou and Miao's experiments, with our assumptions where they give none."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.preprocessing import MinMaxScaler
 
-from lsmachines import TwoDirectionalPCA, load_dataset
+from lsmachines import TwoDirectionalPCA
 from lsmachines._estimator.labels import encode
 from lsmachines._numeric.checks import check_choice
 from lsmachines._numeric.typing import Floats, Indices
 from lsmachines.elm.hidden import HiddenLayer
+from replication.runner.sources import NamedSet, Source
 from replication.split import Split
 
 
@@ -49,38 +50,43 @@ MODELS = ("elm", "l0.5", "l1", "l2", "l2-l1", "l2-l0.5")
 FACE_SHAPE = (112, 92)
 FACE_COMPONENTS = 8
 
-cached_dataset = cache(load_dataset)
+
+def setting_for(source: Source, like: str, changes: dict[str, Any]) -> Setting:
+    """The paper's setting with the reader's changes. A set that it lacks borrows that of `like`."""
+    setting = SETTINGS.get(source.name, SETTINGS[like])
+    if source.name not in SETTINGS:
+        n_train = round(source.n_rows * setting.n_train / (setting.n_train + setting.n_test))
+        setting = setting._replace(n_train=n_train, n_test=source.n_rows - n_train)
+    if setting.for_l1:
+        lam, gamma, eps = map(changes.get, ("lam", "gamma", "eps"), setting.for_l1)
+        setting = setting._replace(for_l1=(lam, gamma, eps))
+    return setting._replace(**changes)
 
 
-def training_rows(dataset: str, seed: int | None, n_train: int) -> Indices:
+def training_rows(source: Source, seed: int | None, n_train: int) -> Indices:
     """Rows drawn at random, equally many of each face; seed=None is the one fixed split."""
-    labels = cached_dataset(dataset).target
-    if seed is None and dataset == "ionosphere":
+    if seed is None and source.name == "ionosphere":
         return np.arange(n_train)
-    order = np.random.default_rng(seed or 0).permutation(len(labels))
-    if dataset == "orl":
-        by_person = order[np.argsort(labels[order], kind="stable")].reshape(40, 10)
+    order = np.random.default_rng(seed or 0).permutation(source.n_rows)
+    if source.name == "orl":
+        by_person = order[np.argsort(source.y[order], kind="stable")].reshape(40, 10)
         return by_person[:, : n_train // 40].ravel()
     return order[:n_train]
 
 
 @lru_cache(maxsize=8)
 def split(
-    dataset: str,
-    seed: int | None,
-    n_train: int | None = None,
-    components: int = FACE_COMPONENTS,
+    source: Source, seed: int | None, n_train: int | None = None, components: int = FACE_COMPONENTS
 ) -> Split:
     """Inputs scaled to [−1, 1] on the training rows; faces go through (2D)²PCA first."""
-    data = cached_dataset(dataset)
-    train = training_rows(dataset, seed, n_train or SETTINGS[dataset].n_train)
-    test = np.setdiff1d(np.arange(len(data.target)), train)
-    X = data.data
-    if dataset == "orl":
+    train = training_rows(source, seed, n_train or SETTINGS[source.name].n_train)
+    test = np.setdiff1d(np.arange(source.n_rows), train)
+    X, y = source.inputs(train), source.y
+    if source.name == "orl":
         projection = TwoDirectionalPCA(image_shape=FACE_SHAPE, n_components=components)
         X = projection.fit(X[train]).transform(X)
     X = MinMaxScaler((-1, 1)).fit(X[train]).transform(X)
-    return Split(X[train], X[test], data.target[train], data.target[test], has_classes=True)
+    return Split(X[train], X[test], y[train], y[test], has_classes=True)
 
 
 def hidden_layer(n_inputs: int, n_hidden: int, seed: int) -> HiddenLayer:
@@ -92,6 +98,6 @@ def hidden_layer(n_inputs: int, n_hidden: int, seed: int) -> HiddenLayer:
 def readout_problem(dataset: str, seed: int, n_hidden: int | None = None) -> tuple[Floats, Floats]:
     """H and the ±1 targets T, one column for each output, on a trial's training rows."""
     setting = SETTINGS[check_choice("dataset", dataset, SETTINGS)]
-    X, _, y, *_ = split(dataset, seed)
+    X, _, y, *_ = split(NamedSet(dataset), seed)
     layer = hidden_layer(X.shape[1], n_hidden or setting.n_hidden, seed)
     return layer(X), encode(y, np.unique(y))

@@ -1,18 +1,30 @@
 """Tables and figures that set the sparse ELM trials beside the printed values."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 import seaborn as sns
 
-from replication.display import COLOURS, MARKERS, join, label, mean_sd, panels, signed
+from replication.display import (
+    COLOURS,
+    MARKERS,
+    draw_levels,
+    join,
+    mean_sd,
+    panels,
+    say,
+    show_table,
+    signed,
+)
 from replication.elm.methods import EARLY_STOPS, PRINTED_CAP, SELF_TUNING
 from replication.elm.protocol import MODELS, SETTINGS, Setting
+from replication.labels import label, plot_label
 from replication.published import printed_elm_results
+from replication.runner.sources import Source
 
 # A run of only some methods lacks some of these.
 COLUMNS = [
-    *("dataset", "method", "seed", "n_hidden", "split", "variant"),
     *("accuracy", "train_accuracy", "seconds", "n_active", "n_per_output", "objective"),
     *("lower_bound", "accuracy_a_step_before"),
     *(f"{name}_at_{step}" for name in ("accuracy", "n_per_output") for step in EARLY_STOPS),
@@ -21,14 +33,17 @@ COLUMNS = [
 STYLE_ORDER = [label(model) for model in reversed(MODELS)]
 
 
+def with_all_columns(results: pd.DataFrame) -> pd.DataFrame:
+    return results.reindex(columns=results.columns.union(COLUMNS, sort=False))
+
+
 def select(results: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
     """The rows with the given values, by default of the main reading at the table's width.
 
     A value of None leaves that column free.
     """
     if "n_hidden" not in wanted:
-        widths = results["dataset"].map(lambda name: SETTINGS[name].n_hidden)
-        results = results[results["n_hidden"] == widths]
+        results = results[results["in_table"]]
     for column, value in {"split": "fresh", "variant": "main", **wanted}.items():
         if value is not None:
             results = results[results[column] == value]
@@ -39,13 +54,13 @@ def has(results: pd.DataFrame, dataset: str, *methods: str) -> bool:
     return set(methods) <= set(select(results, dataset=dataset)["method"])
 
 
-def settings_table(settings: dict[str, Setting]) -> list[dict]:
+def settings_table(settings: Mapping[Source, Setting]) -> list[dict]:
     headers = ("Training rows", "Test rows", "Nodes", r"$\lambda$", r"$\gamma$", r"$\varepsilon$")
     rows = []
-    for name, setting in settings.items():
-        rows.append((name, setting[:6]))
-        if setting.for_l1:
-            rows.append((f"{name}, ℓ1 and ℓ2-ℓ1", (*setting[:3], *setting.for_l1)))
+    for source, setting in settings.items():
+        rows.append((name := label(source.name), setting[:6]))
+        if setting.for_l1 not in (None, setting[3:6]):
+            rows.append((f"{name}, ℓ1 and ℓ2-ℓ1", (*setting[:3], *(setting.for_l1 or ()))))
     return [
         {"Set": name, **{header: f"{x:g}" for header, x in zip(headers, values, strict=True)}}
         for name, values in rows
@@ -68,12 +83,17 @@ def _marked(method: str) -> str:
     return f"*{label(method)}* †" if method in SELF_TUNING else label(method)
 
 
-def accuracy_table(results: pd.DataFrame, dataset: str, readings: dict[str, dict]) -> list[dict]:
-    """Test accuracy in per cent: the printed value, then one column for each reading."""
-    return [
+def _has_printed(trials: pd.DataFrame) -> bool:
+    first = trials.iloc[0]
+    return first["as_printed"] and not first["is_extra"] and first["method"] not in SELF_TUNING
+
+
+def show_accuracies(results: pd.DataFrame, dataset: str, readings: dict[str, dict]) -> None:
+    """Test accuracy in per cent: any printed value, then one column for each reading."""
+    rows = [
         {
             "Method": _marked(method),
-            "Printed": None if method in SELF_TUNING else printed_accuracy(dataset, method),
+            "Printed": printed_accuracy(dataset, method) if _has_printed(trials) else None,
             **{
                 name: mean_sd(select(results, dataset=dataset, method=method, **wanted)["accuracy"])
                 for name, wanted in readings.items()
@@ -82,16 +102,17 @@ def accuracy_table(results: pd.DataFrame, dataset: str, readings: dict[str, dict
         }
         for method, trials in select(results, dataset=dataset).groupby("method", sort=False)
     ]
+    say(f"**{label(dataset)}.** Test accuracy in per cent, as mean ± standard deviation:")
+    show_table(pd.DataFrame(rows).dropna(axis=1, how="all"), f"{dataset} accuracy")
 
 
-def cost_table(results: pd.DataFrame, dataset: str) -> list[dict]:
-    """Remaining nodes and seconds to fit, on fresh splits."""
+def show_costs(results: pd.DataFrame, dataset: str) -> None:
     rows = []
     trials = select(results, dataset=dataset)
     has_several_outputs = (trials["n_active"] > trials["n_per_output"]).any()
     for method, group in trials.groupby("method", sort=False):
-        is_ours = method in SELF_TUNING
-        cell = {"nodes": None, "seconds": None} if is_ours else printed_cell(dataset, method)
+        unknown = {"nodes": None, "seconds": None}
+        cell = printed_cell(dataset, method) if _has_printed(group) else unknown
         row = {
             "Method": _marked(method),
             "Printed nodes": None if pd.isna(cell["nodes"]) else f"{cell['nodes']:g}",
@@ -105,7 +126,8 @@ def cost_table(results: pd.DataFrame, dataset: str) -> list[dict]:
             ),
         }
         rows.append(row)
-    return pd.DataFrame(rows).dropna(axis=1, how="all").to_dict("records")
+    say("Remaining nodes, and the median time to fit with its quartiles, on fresh splits:")
+    show_table(pd.DataFrame(rows).dropna(axis=1, how="all"), f"{dataset} cost")
 
 
 def plot_sweep(
@@ -113,14 +135,17 @@ def plot_sweep(
 ) -> None:
     """Mean accuracy above and its standard deviation below, against the number of nodes."""
     trials = select(results, dataset=dataset, n_hidden=None, split=None)
-    trials = trials[trials["method"].isin(MODELS)].assign(model=lambda d: d["method"].map(label))
-    if trials.empty:
+    extras, trials = trials[trials["is_extra"]], trials[trials["method"].isin(MODELS)]
+    if trials["n_hidden"].nunique() < 2:
         return
-    axes = panels(len(splits), 2, height=2.4, sharex=True, sharey="row", squeeze=False)
+    options: dict[str, Any] = {"sharex": True, "sharey": "row", "squeeze": False}
+    axes = panels(len(splits), 2, height=2.4, name=f"{dataset} widths", **options)
     for column, split in zip(axes.T, splits, strict=True):
         for axis, statistic in zip(column, ("mean", "std"), strict=True):
             sns.lineplot(
-                trials[trials["split"] == split],
+                trials[trials["split"] == split].assign(
+                    model=lambda d: d["method"].map(plot_label)
+                ),
                 x="n_hidden",
                 y="accuracy",
                 hue="model",
@@ -134,10 +159,10 @@ def plot_sweep(
                 legend=axis is axes[0, 0],
                 ax=axis,
             )
-        column[0].set(
-            title={"fresh": "A fresh split each trial", "fixed": "One fixed split"}[split]
-        )
-        column[0].set(ylabel="Mean test accuracy (%)")
+            by_method = extras[extras["split"] == split].groupby("method", sort=False)
+            draw_levels(axis, by_method["accuracy"].agg(statistic))
+        kind = {"fresh": "a fresh split each trial", "fixed": "one fixed split"}[split]
+        column[0].set(title=f"{plot_label(dataset)}, {kind}", ylabel="Mean test accuracy (%)")
         column[1].set(xlabel="Hidden nodes", ylabel="Standard deviation (points)")
     handles, names = axes[0, 0].get_legend_handles_labels()
     axes[0, 0].get_legend().remove()
@@ -146,7 +171,9 @@ def plot_sweep(
 
 def beside_printed(results: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
     """Our mean and spread of accuracy, merged with each printed cell that we ran."""
-    groups = select(results, **wanted).groupby(["dataset", "method", "n_hidden"], sort=False)
+    groups = select(results, as_printed=True, **wanted).groupby(
+        ["dataset", "method", "n_hidden"], sort=False
+    )
     ours = groups["accuracy"].agg(ours="mean", our_sd="std", lowest="min", highest="max")
     return ours.reset_index().merge(printed_elm_results())
 
@@ -199,16 +226,15 @@ def stopping_table(results: pd.DataFrame) -> list[dict]:
     """Algorithm 1's mean accuracy, and nodes for one class, after different numbers of steps."""
     rows = []
     for dataset, group in select(results, method="printed").groupby("dataset", sort=False):
-        mean, cell = group.mean(numeric_only=True), printed_cell(dataset, "printed")
-        nodes = "" if pd.isna(cell["nodes"]) else f", {cell['nodes']:.0f} nodes"
-        row = {"Set": label(dataset), "Printed": f"{cell['accuracy']:.1f}%{nodes}"}
+        mean, row = group.mean(numeric_only=True), {"Set": label(dataset)}
+        if _has_printed(group):
+            cell = printed_cell(dataset, "printed")
+            nodes = "" if pd.isna(cell["nodes"]) else f", {cell['nodes']:.0f} nodes"
+            row["Printed"] = f"{cell['accuracy']:.1f}%{nodes}"
         for step, suffix in (*((s, f"_at_{s}") for s in EARLY_STOPS), (PRINTED_CAP, "")):
             accuracy, count = mean[f"accuracy{suffix}"], mean[f"n_per_output{suffix}"]
-            row[f"{step:,} steps"] = f"{accuracy:.1f}%, {count:.0f} nodes"
+            row[f"{step:,} steps"] = (
+                "–" if pd.isna(accuracy) else f"{accuracy:.1f}%, {count:.0f} nodes"
+            )
         rows.append(row | {f"{PRINTED_CAP - 1:,} steps": f"{mean['accuracy_a_step_before']:.1f}%"})
     return rows
-
-
-def overlap_ratios() -> dict[str, float]:
-    """Test rows over training rows, which is what the corrected t-test needs."""
-    return {name: setting.n_test / setting.n_train for name, setting in SETTINGS.items()}

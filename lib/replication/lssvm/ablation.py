@@ -1,6 +1,7 @@
 """What matters in the coupled ensemble: each setting changed alone, from the paper's values."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,24 +10,19 @@ import pandas as pd
 
 from lsmachines import Polynomial
 from lsmachines.lssvm.kernels import Kernel
-from replication.lssvm import protocol, report
+from replication.lssvm import protocol
 from replication.lssvm.methods import coupled, ours
-from replication.lssvm.protocol import LAM, N_KERNELS, R
-from replication.runner.methods import Options
+from replication.runner.experiment import Experiment
+from replication.runner.methods import Options, choose_methods, run_extra, score_predictions
+from replication.runner.parameters import seeds
 from replication.runner.revisions import LSSVM_SOLVER
+from replication.runner.sources import DataChoice, Source
 from replication.runner.store import Row
-from replication.runner.trials import Experiment, Names, Trial, choose, seeds
+from replication.runner.trials import Trial
 from replication.split import Split
-from replication.verdicts.inference import judged
+from replication.verdicts.inference import judged, paired
 
 DATASETS = ("housing", "mpg", "sonar", "pima")
-BASE: Row = {
-    "coupling": 1.0,
-    "order": "given",
-    "n_kernels": N_KERNELS,
-    "r": R,
-    "scaling": "standard",
-}
 CHANGES: dict[str, tuple[Any, ...]] = {
     "coupling": (0.0, 0.1, 10.0),
     "order": ("reversed", "shuffled"),
@@ -44,8 +40,8 @@ class Bank(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def _ranking(dataset: str, seed: int, scaling: str) -> list[Polynomial]:
-    return protocol.validated_kernels(protocol.split(dataset, seed).scaled(scaling))
+def _ranking(source: Source, seed: int, scaling: str, lam: float) -> list[Polynomial]:
+    return protocol.validated_kernels(protocol.split(source, seed).scaled(scaling), lam)
 
 
 def _random(trial: Trial, data: Split) -> list[Polynomial]:
@@ -53,7 +49,7 @@ def _random(trial: Trial, data: Split) -> list[Polynomial]:
 
 
 def _validated(trial: Trial, data: Split) -> list[Polynomial]:
-    ranking = _ranking(trial.dataset, trial.seed, trial.factors["scaling"])
+    ranking = _ranking(trial.source, trial.seed, trial.factors["scaling"], trial.settings["lam"])
     return ranking[: trial.factors["n_kernels"]]
 
 
@@ -70,18 +66,39 @@ BANKS = {
 
 
 def declare(
-    datasets: Names = None, methods: Names = None, trials: int = 10, seed: int = 0
+    *,
+    methods: Any = None,
+    extra_methods: Any = None,
+    trials: Any = 10,
+    seed: Any = 0,
+    lam: Any = None,
+    r: Any = None,
+    coupling: Any = None,
+    n_kernels: Any = None,
+    **data: Any,
 ) -> list[Trial]:
-    return [
-        Trial(dataset, bank, trial_seed, BASE | change, {"lam": LAM}, LSSVM_SOLVER)
-        for dataset in choose("datasets", datasets, DATASETS)
-        for trial_seed in seeds(seed, trials)
-        for bank in choose("methods", methods, BANKS)
-        for change in [
-            {},
-            *({name: value} for name in BANKS[bank].varied for value in CHANGES[name]),
-        ]
-    ]
+    """The reader's settings become the base. An extra method runs once on each set of its task."""
+    setting = protocol.Setting().changed(lam=lam, r=r, coupling=coupling, n_kernels=n_kernels)
+    base: Row = {"coupling": setting.coupling, "order": "given", "n_kernels": setting.n_kernels}
+    base |= {"r": setting.r, "scaling": "standard"}
+    sources = DataChoice(**data).sources(DATASETS, has_classes=None)
+    chosen = choose_methods(methods, BANKS, extra_methods, {each.has_classes for each in sources})
+    declared = []
+    for source in sources:
+        first = []
+        for method, extra in chosen.items():
+            if extra and not extra.suits(source.has_classes):
+                continue
+            settings = {"model": extra.settings} if extra else {"lam": setting.lam}
+            varied = () if extra else BANKS[method].varied
+            changes = [{n: value} for n in varied for value in CHANGES[n] if value != base[n]]
+            for change in ({}, *changes):
+                notes = {"varied": next(iter(change), ""), "overlap": protocol.OVERLAP}
+                notes["as_printed"] = setting == protocol.Setting()
+                trial = Trial(source.name, method, 0, base | change, settings, LSSVM_SOLVER)
+                first.append(replace(trial, notes=notes, data=source, extra=extra))
+        declared += [replace(trial, seed=each) for each in seeds(seed, trials) for trial in first]
+    return declared
 
 
 def _ensemble(options: Options, data: Split, trial: Trial) -> Any:
@@ -95,13 +112,15 @@ def _ensemble(options: Options, data: Split, trial: Trial) -> Any:
 
 
 def measure(trial: Trial) -> list[Row]:
-    data = protocol.split(trial.dataset, trial.seed).scaled(trial.factors["scaling"])
+    data = protocol.split(trial.source, trial.seed).scaled(trial.factors["scaling"])
+    if trial.extra:
+        return run_extra(data, trial, score_predictions)
     return ours(_ensemble, {}).run(trial.settings, data, trial)
 
 
 def with_errors(results: pd.DataFrame) -> pd.DataFrame:
     """Add `error` and `train_error`: the MSE, or the per cent of rows that are misclassified."""
-    measures = ["mse", "accuracy", "train_mse", "train_accuracy"]
+    measures = ["mse", "accuracy", "train_mse", "train_accuracy", "n_iter"]
     rows = results.reindex(columns=results.columns.union(measures, sort=False))
     for prefix in ("", "train_"):
         rows[f"{prefix}error"] = rows[f"{prefix}mse"].fillna(100 - rows[f"{prefix}accuracy"])
@@ -109,26 +128,25 @@ def with_errors(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def varying(results: pd.DataFrame, setting: str | None) -> pd.DataFrame:
-    """The rows in which all other settings have the paper's values, for the banks that vary it."""
-    for name, value in BASE.items():
-        results = results if name == setting else results[results[name] == value]
+    """Our rows in which all other settings have their base values, for the banks that vary it."""
+    rows = results[results["varied"].isin(["", setting]) & ~results["is_extra"]]
     if setting is None:
-        return results
-    results = results[[setting in BANKS[bank].varied for bank in results["method"]]]
-    order = {"method": list(BANKS).index, "dataset": DATASETS.index}
-    keys = (
-        ["method", "dataset"] if isinstance(BASE[setting], str) else ["method", setting, "dataset"]
-    )
-    return results.sort_values(keys, key=lambda c: c.map(order.get(c.name, float)), kind="stable")
+        return rows
+    rows = rows[rows["method"].isin([name for name in BANKS if setting in BANKS[name].varied])]
+    order = {"method": list(BANKS).index, "dataset": list(results["dataset"].unique()).index}
+    is_named = isinstance(CHANGES[setting][0], str)
+    keys = ["method", "dataset"] if is_named else ["method", setting, "dataset"]
+    return rows.sort_values(keys, key=lambda c: c.map(order.get(c.name, float)), kind="stable")
 
 
 def against_base(results: pd.DataFrame, setting: str, level: float = 0.05) -> pd.DataFrame:
-    """Test each other value of a setting against the paper's, as one family."""
+    """Test each other value of a setting against the base value, as one family."""
     tests = []
     for bank, rows in varying(results, setting).groupby("method", sort=False):
-        pairs = [(value, BASE[setting]) for value in CHANGES[setting]]
+        base = rows.loc[rows["varied"] == "", setting].iloc[0]
+        pairs = [(value, base) for value in CHANGES[setting] if value != base]
         for measure, sign in (("mse", -1), ("accuracy", 1)):
-            table = report.paired(rows.assign(method=rows[setting]), measure, pairs)
+            table = paired(rows.assign(method=rows[setting]), measure, pairs)
             tests.append(table.assign(bank=bank, gain=sign * table["difference"]))
     if not tests:
         return pd.DataFrame(columns=["value", "outcome"])

@@ -1,13 +1,20 @@
 """The coupled LS-SVM paper's comparisons on tables and on digits."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from replication.lssvm import protocol
 from replication.lssvm.methods import ENSEMBLES, METHODS
+from replication.lssvm.protocol import Setting
+from replication.runner.experiment import Experiment
+from replication.runner.extras import ExtraMethod
+from replication.runner.methods import choose_methods, run_extra, score_predictions
+from replication.runner.parameters import seeds
+from replication.runner.sources import DataChoice, NamedSet
 from replication.runner.store import Row
-from replication.runner.trials import Experiment, Names, Trial, choose, seeds
+from replication.runner.trials import Trial
 from replication.split import Split
 
 REGRESSORS = ("rr", "svr", "svr-raw", "rf", "gbr", "dtr", "xgboost", *ENSEMBLES)
@@ -15,35 +22,52 @@ CLASSIFIERS = ("rr", "svr", "svr-raw", "rf", "selectors", *ENSEMBLES)
 IMAGE_CLASSIFIERS = ("adaboost", "rr", "rf", "votes", *ENSEMBLES)
 
 
-def settings(dataset: str, method: str) -> dict[str, Any]:
-    model = METHODS[method].options_for(protocol.setting_for(dataset))
+def new_trial(dataset: str, setting: Setting, method: str, extra: ExtraMethod | None) -> Trial:
+    """With a seed of 0."""
     scaling = "pixels" if dataset in protocol.DIGITS else "standard"
-    scaling = "raw" if method == "svr-raw" else scaling
-    return {"model": model, "scaling": scaling, "search_rows": protocol.SEARCH_ROWS}
+    settings = {
+        "model": extra.settings if extra else METHODS[method].options_for(setting),
+        "scaling": "raw" if method == "svr-raw" else scaling,
+        "search_rows": protocol.SEARCH_ROWS,
+    }
+    notes = {"as_printed": setting == protocol.setting_for(dataset), "overlap": protocol.OVERLAP}
+    revision, n_rows = (1, 1) if extra else (METHODS[method].revision, METHODS[method].n_rows)
+    return Trial(dataset, method, 0, {}, settings, revision, n_rows, notes, extra=extra)
 
 
 def declare(
-    known_datasets: Sequence[str],
+    default_datasets: Sequence[str],
     known_methods: Sequence[str],
-    datasets: Names = None,
-    methods: Names = None,
-    trials: int = 10,
-    seed: int = 0,
+    *,
+    methods: Any = None,
+    extra_methods: Any = None,
+    trials: Any = 10,
+    seed: Any = 0,
+    lam: Any = None,
+    r: Any = None,
+    coupling: Any = None,
+    n_kernels: Any = None,
+    **data: Any,
 ) -> list[Trial]:
-    return [
-        Trial(dataset, method, trial_seed, {}, settings(dataset, method), METHODS[method].revision)
-        for dataset in choose("datasets", datasets, known_datasets)
-        for trial_seed in seeds(seed, trials)
-        for method in choose("methods", methods, known_methods)
-    ]
+    has_classes, declared = NamedSet(default_datasets[0]).has_classes, []
+    sources = DataChoice(**data).sources(default_datasets, has_classes)
+    chosen = choose_methods(methods, known_methods, extra_methods, tasks=[has_classes])
+    for source in sources:
+        setting = protocol.setting_for(source.name)
+        setting = setting.changed(lam=lam, r=r, coupling=coupling, n_kernels=n_kernels)
+        first = [new_trial(source.name, setting, *method) for method in chosen.items()]
+        declared += [replace(t, seed=s, data=source) for s in seeds(seed, trials) for t in first]
+    return declared
 
 
 def measure(trial: Trial) -> list[Row]:
-    return measure_on(protocol.split(trial.dataset, trial.seed), trial)
+    return measure_on(protocol.split(trial.source, trial.seed), trial)
 
 
 def measure_on(data: Split, trial: Trial) -> list[Row]:
     data = data.scaled(trial.settings["scaling"])
+    if trial.extra:
+        return run_extra(data, trial, score_predictions)
     return METHODS[trial.method].run(trial.settings["model"], data, trial)
 
 

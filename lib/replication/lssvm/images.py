@@ -11,6 +11,7 @@ from PIL import Image
 
 from lsmachines.datasets.download import FOLDER_VARIABLE
 from replication import paths
+from replication.runner import parameters
 
 BOOK_IMAGES = paths.RESULTS / "lssvm_scenes.images.txt"
 FULL_SET = (
@@ -31,8 +32,8 @@ def class_of(name: str) -> str:
 
 def find_source(source: str | Path | None) -> Path | None:
     """The given source, or else a copy in the folder that LSMACHINES_DATA names."""
-    if source is not None:
-        if not (path := Path(source).expanduser()).exists():
+    if (path := parameters.path(source)) is not None:
+        if not path.exists():
             raise FileNotFoundError(f"source is {str(source)!r}, which does not exist.")
         return path
     folder = os.environ.get(FOLDER_VARIABLE)

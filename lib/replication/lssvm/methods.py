@@ -1,5 +1,6 @@
 """The coupled ensemble, and the models that its paper compares it with."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
@@ -43,23 +44,25 @@ class Searched:
         return self._model.predict(X)
 
 
-class BySign:
-    """A regressor as a classifier of two classes: it fits ±1, and predicts by the sign."""
+class OneVersusRest:
+    """Regressors as a classifier: each fits one class as +1 against −1. Two classes need one."""
 
-    def __init__(self, regressor: Any) -> None:
-        self._regressor = regressor
+    def __init__(self, new_regressor: Callable[[], Any]) -> None:
+        self._new_regressor = new_regressor
 
     def fit(self, X: Floats, y: Array) -> Self:
         self.classes_ = np.unique(y)
-        self._regressor.fit(X, encode(y, self.classes_)[:, 0])
+        self._regressors = [self._new_regressor().fit(X, t) for t in encode(y, self.classes_).T]
         return self
 
     def predict(self, X: Floats) -> Array:
-        return decode(self._regressor.predict(X)[:, None], self.classes_)
+        return decode(
+            np.column_stack([each.predict(X) for each in self._regressors]), self.classes_
+        )
 
 
 def for_both_tasks(regressor: Factory) -> Factory:
-    return by_task(regressor, lambda *arguments: BySign(regressor(*arguments)))
+    return by_task(regressor, lambda *arguments: OneVersusRest(partial(regressor, *arguments)))
 
 
 def ridge(options: Options, data: Split, trial: Trial) -> Any:
@@ -104,7 +107,7 @@ def on_random_kernels(options: Options, data: Split, trial: Trial) -> Any:
 
 
 def on_validated_kernels(options: Options, data: Split, trial: Trial) -> Any:
-    options["kernels"] = validated_kernels(data)[: options.pop("n_kernels")]
+    options["kernels"] = validated_kernels(data, options["lam"])[: options.pop("n_kernels")]
     return coupled(options, data, trial)
 
 
@@ -133,8 +136,8 @@ ours = partial(Method, revision=LSSVM_SOLVER, score=score_ensemble, has_budget=T
 forest = by_task(seeded(ensemble.RandomForestRegressor), seeded(ensemble.RandomForestClassifier))
 
 ENSEMBLES = {
-    "c-lssvem-grid": ours(on_random_kernels, Setting._asdict),
-    "c-lssvem-validated": ours(on_validated_kernels, Setting._asdict),
+    "c-lssvem-grid": ours(on_random_kernels, Setting.options),
+    "c-lssvem-validated": ours(on_validated_kernels, Setting.options),
 }
 METHODS = ENSEMBLES | {
     "rr": baseline(ridge, {"alphas": [10.0**k for k in range(-3, 5)]}),
@@ -160,6 +163,7 @@ METHODS = ENSEMBLES | {
         POOL,
         libraries=("scikit-learn", "deslib"),
         score=score_rules,
+        n_rows=2,
     ),
-    "votes": baseline(seeded(partial(Pool, VOTES)), POOL, score=score_rules),
+    "votes": baseline(seeded(partial(Pool, VOTES)), POOL, score=score_rules, n_rows=2),
 }

@@ -1,17 +1,20 @@
 """The coupled LS-SVM paper's protocol: its sets, its split, and two ways to pick its kernels."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from lsmachines import Polynomial, load_dataset
+from lsmachines import Polynomial
 from lsmachines._estimator.labels import encode
-from lsmachines._numeric.typing import Array, Floats
+from lsmachines._numeric.typing import Array, Floats, Indices
 from lsmachines.lssvm.geometry import Geometry
 from lsmachines.lssvm.machine import fit_lssvm
+from replication.runner import parameters
+from replication.runner.sources import Source
 from replication.split import Split
 
 REGRESSION = (
@@ -22,6 +25,8 @@ DIGITS = ("mnist", "usps")
 MNIST_ROWS = 4000
 LAM, R, N_KERNELS = 0.1, 2, 20
 TEST_SHARE = 1 / 3
+# Test rows over training rows, which is what the corrected t-test needs.
+OVERLAP = TEST_SHARE / (1 - TEST_SHARE)
 # Every search, for kernels or for a baseline's settings, sees at most this many training rows.
 SEARCH_ROWS = 1000
 
@@ -32,7 +37,25 @@ GRID = [Polynomial(a, b, c) for a, b, c in product(_POWERS, _POWERS, range(1, 6)
 class Setting(NamedTuple):
     lam: float = LAM
     r: float = R
+    coupling: float = 1.0
     n_kernels: int = N_KERNELS
+
+    def changed(self, **given: Any) -> "Setting":
+        """With the reader's values. One that equals ours leaves the fingerprint alone."""
+        parse: dict[str, Any] = {
+            "lam": partial(parameters.number, above=0),
+            "r": partial(parameters.number, above=1),
+            "coupling": parameters.number,
+            "n_kernels": parameters.integer,
+        }
+        values = {n: parse[n](n, v) for n, v in given.items() if not parameters.is_unset(v)}
+        if values.get("n_kernels", 1) > len(GRID):
+            raise ValueError(f"n_kernels must be at most {len(GRID)}, the size of the grid.")
+        return self._replace(**{n: v for n, v in values.items() if v != getattr(self, n)})
+
+    def options(self) -> dict[str, Any]:
+        """The ensemble's arguments. A coupling of 1 is its default."""
+        return {n: v for n, v in self._asdict().items() if (n, v) != ("coupling", 1)}
 
 
 def setting_for(dataset: str) -> Setting:
@@ -40,23 +63,22 @@ def setting_for(dataset: str) -> Setting:
     return Setting(n_kernels=10) if dataset == "usps" else Setting()
 
 
-def split_rows(X: Floats, y: Array, has_classes: bool, seed: int) -> Split:
+def split_rows(rows: Indices, y: Array, has_classes: bool, seed: int) -> list[Indices]:
     """Two thirds to train on and one third to test, stratified for classes.
 
     The training rows are in random order, so their first rows are a random sample.
     """
-    X_train, X_test, y_train, y_test = train_test_split(
-        X, y, test_size=TEST_SHARE, random_state=seed, stratify=y if has_classes else None
-    )
-    return Split(X_train, X_test, y_train, y_test, has_classes)
+    labels = y[rows] if has_classes else None
+    return train_test_split(rows, test_size=TEST_SHARE, random_state=seed, stratify=labels)
 
 
-def split(dataset: str, seed: int) -> Split:
-    data = load_dataset(dataset)
-    X, y = data.data.astype(np.float64), data.target
-    if dataset == "mnist":
-        X, _, y, _ = train_test_split(X, y, train_size=MNIST_ROWS, random_state=0, stratify=y)
-    return split_rows(X, y, dataset not in REGRESSION, seed)
+def split(source: Source, seed: int) -> Split:
+    y, rows = source.y, np.arange(source.n_rows)
+    if source.name == "mnist":
+        rows, _ = train_test_split(rows, train_size=MNIST_ROWS, random_state=0, stratify=y)
+    train, test = split_rows(rows, y, source.has_classes, seed)
+    X = source.inputs(train)
+    return Split(X[train], X[test], y[train], y[test], source.has_classes)
 
 
 def random_kernels(seed: int) -> list[Polynomial]:
@@ -64,7 +86,7 @@ def random_kernels(seed: int) -> list[Polynomial]:
     return [GRID[i] for i in np.random.default_rng(seed).permutation(len(GRID))]
 
 
-def validated_kernels(data: Split) -> list[Polynomial]:
+def validated_kernels(data: Split, lam: float = LAM) -> list[Polynomial]:
     """The grid from best to worst, by the squared error of each kernel's own LS-SVM.
 
     That is fitted on two thirds of at most SEARCH_ROWS training rows, and scored on the rest.
@@ -72,22 +94,22 @@ def validated_kernels(data: Split) -> list[Polynomial]:
     X, y = data.X_train[:SEARCH_ROWS], data.y_train[:SEARCH_ROWS]
     T = encode(y, np.unique(y)) if data.has_classes else y[:, None]
     geometry = Geometry(X, X[: round(len(X) * (1 - TEST_SHARE))])
-    errors = [_validation_error(kernel.evaluate(geometry), T) for kernel in GRID]
+    errors = [_validation_error(kernel.evaluate(geometry), T, lam) for kernel in GRID]
     # Kernels that differ only by rounding keep the grid's order, on any machine.
     rounded = [float(f"{error:.5g}") for error in errors]
     return [GRID[i] for i in np.argsort(rounded, kind="stable")]
 
 
-def _validation_error(K: Floats, T: Floats) -> float:
+def _validation_error(K: Floats, T: Floats, lam: float) -> float:
     """Infinite where λ is lost in the rounding of K, so that the fit cannot be trusted."""
     n = K.shape[1]
     known, unseen = K[:n], K[n:]
     size = np.trace(known)
     try:
-        machine = fit_lssvm(known, T[:n], LAM, overwrite=True)
+        machine = fit_lssvm(known, T[:n], lam, overwrite=True)
     except np.linalg.LinAlgError:
         return np.inf
-    if 1e-11 * size > LAM and machine.factor.reciprocal_condition(size) < 1e-11:
+    if 1e-11 * size > lam and machine.factor.reciprocal_condition(size) < 1e-11:
         return np.inf
     return float(np.mean((machine.predict(unseen) - T[n:]) ** 2))
 

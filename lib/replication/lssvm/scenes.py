@@ -2,18 +2,24 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from lsmachines._numeric.checks import check_choice, check_count
+from lsmachines._numeric.checks import check_choice
 from replication.lssvm import backbones as networks
 from replication.lssvm import experiments, protocol
 from replication.lssvm import images as archive
 from replication.lssvm.methods import ENSEMBLES, METHODS
+from replication.runner.experiment import Experiment
+from replication.runner.methods import choose_methods
+from replication.runner.parameters import Names, choose, integer, is_unset, seeds
 from replication.runner.store import Row
-from replication.runner.trials import Experiment, Names, Trial, choose, seeds
+from replication.runner.trials import Trial
+from replication.split import Split
 
 BOOK_BACKBONES = ("resnet18", "resnet50")
 
@@ -29,9 +35,11 @@ def declare(
     images: str = "book",
     backbones: Names = None,
     methods: Names = None,
+    extra_methods: Names = None,
     n_landmarks: int | None = None,
     trials: int = 10,
     seed: int = 0,
+    **changes: Any,
 ) -> list[Trial]:
     names = _image_names(source, images)
     digest = hashlib.sha256("\n".join(names).encode())
@@ -41,26 +49,26 @@ def declare(
             digest.update(content)
     shared: Row = {"images": images, "digest": digest.hexdigest(), "pooling": networks.POOLING}
 
-    def trial(backbone: str, method: str, trial_seed: int) -> Trial:
-        settings = experiments.settings(backbone, method) | shared
-        if n_landmarks is not None and method in ENSEMBLES:
-            settings["model"]["n_landmarks"] = check_count("n_landmarks", n_landmarks)
-        factors = {"backbone": backbone, "n_images": len(names)}
-        return Trial("resisc45", method, trial_seed, factors, settings, METHODS[method].revision)
-
-    return [
-        trial(backbone, method, trial_seed)
-        for backbone in choose("backbones", backbones or BOOK_BACKBONES, networks.BACKBONES)
-        for trial_seed in seeds(seed, trials)
-        for method in choose("methods", methods, experiments.IMAGE_CLASSIFIERS)
-    ]
+    setting = protocol.Setting().changed(**changes)
+    chosen = choose_methods(methods, experiments.IMAGE_CLASSIFIERS, extra_methods, tasks=[True])
+    declared = []
+    for backbone in choose("backbones", backbones, networks.BACKBONES, BOOK_BACKBONES):
+        first = [experiments.new_trial("resisc45", setting, *method) for method in chosen.items()]
+        for trial in first:
+            trial.factors.update(backbone=backbone, n_images=len(names))
+            trial.settings.update(shared)
+            if not is_unset(n_landmarks) and trial.method in ENSEMBLES:
+                trial.settings["model"]["n_landmarks"] = integer("n_landmarks", n_landmarks)
+        declared += [replace(trial, seed=each) for each in seeds(seed, trials) for trial in first]
+    return declared
 
 
 def measure(trial: Trial, source: str | Path | None = None) -> list[Row]:
     names = _image_names(source, trial.settings["images"])
     X = networks.features(archive.require_source(source), names, trial.factors["backbone"])
     y = np.array([archive.class_of(name) for name in names])
-    return experiments.measure_on(protocol.split_rows(X, y, True, trial.seed), trial)
+    train, test = protocol.split_rows(np.arange(len(y)), y, True, trial.seed)
+    return experiments.measure_on(Split(X[train], X[test], y[train], y[test], True), trial)
 
 
 def experiment(source: str | Path | None = None) -> Experiment:

@@ -13,11 +13,20 @@ from sklearn.tree import DecisionTreeRegressor
 from lsmachines import CoupledLSSVMRegressor
 from lsmachines._numeric.typing import Floats
 from replication.lssvm.methods import baseline
-from replication.lssvm.protocol import random_kernels
-from replication.runner.methods import Method, Options, seeded
+from replication.lssvm.protocol import Setting, random_kernels
+from replication.runner.experiment import Experiment
+from replication.runner.methods import (
+    Method,
+    Options,
+    choose_methods,
+    run_extra,
+    score_predictions,
+    seeded,
+)
+from replication.runner.parameters import Names, seeds
 from replication.runner.revisions import LSSVM_SOLVER
 from replication.runner.store import Row
-from replication.runner.trials import Experiment, Names, Trial, choose, seeds
+from replication.runner.trials import Trial
 from replication.split import Split
 
 N_POINTS, NOISE, HALF_WIDTH = 50, 0.05, 3.0
@@ -53,6 +62,10 @@ def on_random_kernels(options: Options, data: Split, trial: Trial) -> Any:
     return CoupledLSSVMRegressor(kernels=kernels, **options)
 
 
+def _without_bank(setting: Setting) -> Options:
+    return {name: value for name, value in setting.options().items() if name != "n_kernels"}
+
+
 METHODS = {
     "svr": baseline(
         svr, {"C": [0.1, 1, 10, 100], "gamma": [0.3, 1, 3, 10], "epsilon": [0.01, 0.05]}
@@ -60,28 +73,50 @@ METHODS = {
     "rf": baseline(seeded(RandomForestRegressor), {"n_estimators": 100}),
     "gbr": baseline(seeded(GradientBoostingRegressor), {"n_estimators": 100}),
     "dtr": baseline(decision_tree, {"max_depth": [3, 5, None], "min_samples_leaf": [1, 2, 4]}),
-    "c-lssvem-grid": Method(on_random_kernels, {"n_kernels": 20, "lam": 0.1, "r": 2}, LSSVM_SOLVER),
-    "c-lssvem-default": Method(seeded(CoupledLSSVMRegressor), {"lam": 0.1, "r": 2}, LSSVM_SOLVER),
+    "c-lssvem-grid": Method(on_random_kernels, Setting.options, LSSVM_SOLVER),
+    "c-lssvem-default": Method(seeded(CoupledLSSVMRegressor), _without_bank, LSSVM_SOLVER),
 }
 
 
-def declare(methods: Names = None, trials: int = 10, seed: int = 0) -> list[Trial]:
+def declare(
+    methods: Names = None,
+    trials: int = 10,
+    seed: int = 0,
+    extra_methods: Names = None,
+    **changes: Any,
+) -> list[Trial]:
+    setting = Setting().changed(**changes)
+    chosen = choose_methods(methods, METHODS, extra_methods, tasks=[False])
+    options = {m: e.settings if e else METHODS[m].options_for(setting) for m, e in chosen.items()}
     return [
         Trial(
             "sinc",
             method,
             trial_seed,
             {"half_width": half_width},
-            {"n_points": N_POINTS, "noise": NOISE, "model": METHODS[method].options_for()},
-            METHODS[method].revision,
+            {"n_points": N_POINTS, "noise": NOISE, "model": options[method]},
+            1 if extra else METHODS[method].revision,
+            # Every trial draws new noise, so the trials are independent.
+            notes={"as_printed": setting == Setting(), "overlap": 0.0},
+            extra=extra,
         )
         for half_width in (HALF_WIDTH, HALF_WIDTH / 2)
         for trial_seed in seeds(seed, trials)
-        for method in choose("methods", methods, METHODS)
+        for method, extra in chosen.items()
     ]
 
 
+def fitted(trial: Trial, data: Split) -> Any:
+    if trial.extra is None:
+        return METHODS[trial.method].fit(trial.settings["model"], data, trial)
+    model = trial.extra.build(trial.seed)
+    model.fit(data.X_train.copy(), data.y_train.copy())
+    return model
+
+
 def measure(trial: Trial) -> list[Row]:
+    if trial.extra:
+        return run_extra(sample(trial), trial, score_predictions)
     return METHODS[trial.method].run(trial.settings["model"], sample(trial), trial)
 
 

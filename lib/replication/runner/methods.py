@@ -1,13 +1,17 @@
 """A method is one entry in an experiment's table: a factory, and how to score what it builds."""
 
+import copy
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from sklearn.exceptions import ConvergenceWarning
 
+from replication.labels import LABELS
+from replication.runner.extras import ExtraMethod, extra_methods
+from replication.runner.parameters import choose
 from replication.runner.store import Row
 from replication.runner.trials import Trial
 from replication.split import Split
@@ -35,6 +39,7 @@ class Method:
     libraries: tuple[str, ...] = ()
     score: Callable[[Any, Split], list[Row]] = score_predictions
     has_budget: bool = False
+    n_rows: int = 1
 
     def options_for(self, setting: Any = None) -> Options:
         return self.options(setting) if callable(self.options) else dict(self.options)
@@ -51,6 +56,27 @@ class Method:
         model = self.fit(options, data, trial)
         seconds = round(time.perf_counter() - start, 4)
         return [row | {"seconds": seconds} for row in self.score(model, data)]
+
+
+def run_extra(data: Split, trial: Trial, score: Callable[[Any, Split], list[Row]]) -> list[Row]:
+    """The reader's method. It gets copies of the rows, which later trials will use too."""
+    assert trial.extra is not None
+    data, model = copy.deepcopy(data), trial.extra.build(trial.seed)
+    X, y, start = data.X_train.copy(), data.y_train.copy(), time.perf_counter()
+    model.fit(X, y)
+    seconds = round(time.perf_counter() - start, 4)
+    return [row | {"seconds": seconds} for row in score(model, data)]
+
+
+def choose_methods(
+    methods: Any, own: Iterable[str], extras: Any, tasks: Collection[bool]
+) -> dict[str, ExtraMethod | None]:
+    """The names to run, each with the reader's method if it is one. Those always run."""
+    added = {
+        each.label: each for each in extra_methods(extras, [*LABELS, *LABELS.values(), *own], tasks)
+    }
+    chosen = choose("methods", methods, [*own, *added])
+    return {name: None for name in chosen if name not in added} | added
 
 
 def seeded(kind: Callable[..., Any]) -> Factory:

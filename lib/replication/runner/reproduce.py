@@ -2,10 +2,44 @@
 
 import argparse
 import sys
+from pathlib import Path
+from typing import Any
 
 import papermill
+import yaml
 
 from replication import paths
+from replication.runner import parameters
+
+Run = tuple[str, dict[str, Any]]
+# YAML would read the column 010 as the number 8, and the column no as False.
+TEXT = ("target", "table", "output_dir", "source")
+
+
+def read_runs(file: Path, names: list[str], accepted: dict[str, set[str]]) -> list[Run]:
+    """The file holds one mapping of parameters, or a list of them. Each may name its `notebook`."""
+    content = file.read_bytes()
+    typed, as_text = (yaml.load(content, loader) for loader in (yaml.SafeLoader, yaml.BaseLoader))
+    if not isinstance(typed, list):
+        typed, as_text = [typed], [as_text]
+    if not typed or not all(isinstance(entry, dict) for entry in typed):
+        raise ValueError("it must hold a mapping of parameters, or a list of such mappings")
+    runs = []
+    for entry, text in zip(typed, as_text, strict=True):
+        entry |= {key: text[key] for key in TEXT if entry.get(key) is not None}
+        own = parameters.items(entry.pop("notebook", None))
+        for name in parameters.choose("notebook", own or names or None, accepted):
+            if own and names and name not in names:
+                continue
+            if unknown := entry.keys() - accepted[name]:
+                raise ValueError(
+                    f"{name} has no parameter {', '.join(sorted(map(str, unknown)))}; it takes "
+                    f"{', '.join(sorted(accepted[name]))}. Choose by NAME or `notebook`"
+                )
+            runs.append((name, entry))
+    if not runs:
+        raise ValueError(f"it has no run of {', '.join(names)}")
+    return runs
 
 
 def main() -> None:
@@ -13,23 +47,33 @@ def main() -> None:
     parser.add_argument("folder", choices=["experiments", "benchmarks"])
     parser.add_argument("names", nargs="*", help="notebooks to run; all of the folder by default")
     parser.add_argument("--force", action="store_true", help="compute every trial again")
+    parser.add_argument("--parameters", type=Path, help="a YAML file of parameters")
     arguments = parser.parse_args()
 
+    folder = paths.NOTEBOOKS / arguments.folder
+    accepted = {p.stem: set(papermill.inspect_notebook(p)) for p in sorted(folder.glob("*.ipynb"))}
     # A notebook that only reads other notebooks' trials has no `force` parameter.
-    notebooks = {
-        path.stem: path
-        for path in sorted((paths.NOTEBOOKS / arguments.folder).glob("*.ipynb"))
-        if "force" in papermill.inspect_notebook(path)
-    }
-    if unknown := set(arguments.names) - set(notebooks):
-        parser.error(f"unknown name {', '.join(unknown)}; choose from {', '.join(notebooks)}")
-    paths.RUNS.mkdir(exist_ok=True)
-    for name in arguments.names or notebooks:
-        print(f"Running {name}; the executed notebook goes to runs/{name}.ipynb", flush=True)
+    accepted = {name: known for name, known in accepted.items() if "force" in known}
+    if unknown := set(arguments.names) - set(accepted):
+        parser.error(f"unknown name {', '.join(unknown)}; choose from {', '.join(accepted)}")
+    runs: list[Run] = [(name, {}) for name in arguments.names or accepted]
+    if arguments.parameters:
+        try:
+            runs = read_runs(arguments.parameters, arguments.names, accepted)
+        except (OSError, ValueError, yaml.YAMLError) as error:
+            parser.error(f"cannot use {arguments.parameters}: {error}")
+
+    used: set[Path] = set()
+    for number, (name, chosen) in enumerate(runs, start=1):
+        output = (parameters.path(chosen.get("output_dir")) or paths.RUNS) / f"{name}.ipynb"
+        output = output.with_stem(f"{name}_{number}") if output in used else output
+        used.add(output)
+        output.parent.mkdir(parents=True, exist_ok=True)
+        print(f"Running {name}; the executed notebook goes to {output}", flush=True)
         papermill.execute_notebook(
-            notebooks[name],
-            paths.RUNS / f"{name}.ipynb",
-            parameters={"force": arguments.force},
+            folder / f"{name}.ipynb",
+            output,
+            parameters={"force": False} | chosen | ({"force": True} if arguments.force else {}),
             progress_bar=False,
             stderr_file=sys.stderr,
         )

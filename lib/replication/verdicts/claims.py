@@ -14,8 +14,8 @@ from replication.lssvm import experiments as lssvm
 from replication.lssvm import report as lssvm_report
 from replication.lssvm import scenes as lssvm_scenes
 from replication.lssvm.protocol import CLASSIFICATION, DIGITS, REGRESSION
-from replication.lssvm.report import RANDOM, VALIDATED, paired
-from replication.verdicts.inference import compare, judged, verdict
+from replication.lssvm.report import RANDOM, VALIDATED
+from replication.verdicts.inference import compare, judged, paired, verdict
 
 PROPOSED = "l2-l0.5"
 LSSVM_RIVALS = (
@@ -65,8 +65,7 @@ def elm_claims(level: float = 0.05) -> dict[str, Claim]:
     def family(measure: str, pairs: list[tuple[str, str]]) -> pd.DataFrame:
         # The paper gives no times for ORL.
         rows = trials[trials["dataset"] != "orl"] if measure == "log_seconds" else trials
-        overlap, is_score = elm_report.overlap_ratios(), measure == "accuracy"
-        return compare(rows, measure, pairs, overlap, higher_is_better=is_score, level=level)
+        return compare(rows, measure, pairs, higher_is_better=measure == "accuracy", level=level)
 
     rivals = [method for method in ("bp", "svm", *MODELS) if method != PROPOSED]
     against_all = [(PROPOSED, rival) for rival in rivals]
@@ -105,9 +104,9 @@ def lssvm_claims(level: float = 0.05) -> dict[str, Claim]:
         return judged(table, pd.Series(is_better), level)
 
     spreads = trials.assign(deviation=_deviation(trials, trials["accuracy"].fillna(trials["mse"])))
-    pairs, overlap = [(VALIDATED, r) for r in LSSVM_RIVALS], dict.fromkeys(trials["dataset"], 0.5)
+    pairs = [(VALIDATED, r) for r in LSSVM_RIVALS]
     alone = ablation.against_base(ablation.EXPERIMENT.run(), "coupling").query("value == 0")
-    stable = compare(spreads, "deviation", pairs, overlap, higher_is_better=False, level=level)
+    stable = compare(spreads, "deviation", pairs, higher_is_better=False, level=level)
     drawn = family((*REGRESSION, *CLASSIFICATION, *DIGITS), RANDOM)
     return {
         "regression": Claim("It has a lower MSE than six regressors", family(REGRESSION)),

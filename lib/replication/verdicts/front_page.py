@@ -3,8 +3,9 @@
 import pandas as pd
 
 from replication.benchmarks import tables
-from replication.display import geometric_mean, join, label, panels
+from replication.display import geometric_mean, join, panels
 from replication.elm import report as elm_report
+from replication.labels import plot_label
 from replication.lssvm import report as lssvm_report
 from replication.verdicts.claims import (
     LSSVM_METHODS,
@@ -69,7 +70,7 @@ def plot_summary() -> None:
     left.set(xlabel="Printed accuracy (%)", ylabel="Our accuracy (%)")
     left.legend()
     ratios = _ratios_to_xgboost()
-    right.barh(ratios.index.map(label), ratios - 1, left=1, color="C2")
+    right.barh(ratios.index.map(plot_label), ratios - 1, left=1, color="C2")
     right.axvline(1, color="0.3", linewidth=0.8)
     right.use_sticky_edges = False
     right.tick_params(axis="y", labelsize=7)

@@ -37,19 +37,21 @@ def compare(
     trials: pd.DataFrame,
     measure: str,
     pairs: Sequence[tuple[str, str]],
-    test_to_train: dict[str, float],
     *,
     higher_is_better: bool,
     level: float = 0.05,
 ) -> pd.DataFrame:
-    """Test each (method, rival) pair on each data set, as one family."""
+    """Test each (method, rival) pair on each data set, as one family.
+
+    The column `overlap` holds each set's test rows over its training rows.
+    """
     rows = []
     for dataset, group in trials.groupby("dataset", sort=False):
         by_seed = group.pivot(index="seed", columns="method", values=measure)
         for method, rival in pairs:
             if method in by_seed and rival in by_seed:
                 differences = (by_seed[method] - by_seed[rival]).dropna().to_numpy()
-                p_value, margin = corrected_t_test(differences, test_to_train[dataset])
+                p_value, margin = corrected_t_test(differences, group["overlap"].iloc[0])
                 rows.append((dataset, method, rival, differences.mean(), margin, p_value))
     table = pd.DataFrame(rows, columns=["dataset", "method", "rival", "difference", "margin", "p"])
     return judged(table, (table["difference"] > 0) == higher_is_better, level)
@@ -70,3 +72,14 @@ def verdict(outcomes: pd.Series) -> str:
     if worse.any():
         return "mixed" if better.any() else "contradicted"
     return "replicates in part" if better.any() else "not supported"
+
+
+def paired(
+    results: pd.DataFrame, measure: str, pairs: Sequence[tuple[str, str]], level: float = 0.05
+) -> pd.DataFrame:
+    """`compare` on accuracy or on an error. Errors enter as logarithms, as a few are enormous."""
+    is_error = measure != "accuracy"
+    trials = results.dropna(subset=measure)
+    scores = np.log(trials[measure].clip(lower=1e-300)) if is_error else trials[measure]
+    trials = trials.assign(score=scores)
+    return compare(trials, "score", pairs, higher_is_better=not is_error, level=level)

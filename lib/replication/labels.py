@@ -1,0 +1,72 @@
+"""The names that pages show for data sets and methods."""
+
+import re
+
+LABELS = {
+    "australian": "Australian",
+    "ionosphere": "Ionosphere",
+    "balance": "Balance",
+    "colon": "colon",
+    "dlbcl": "DLBCL",
+    "orl": "ORL",
+    **{
+        name: name.capitalize() for name in ("abalone", "housing", "concrete", "mg", "mpg", "space")
+    },
+    **{name: name.capitalize() for name in ("bodyfat", "pima", "sonar", "german")},
+    "redwine": "RedWine",
+    "whitewine": "WhiteWine",
+    "breast_cancer": "Breast-cancer",
+    "mnist": "MNIST",
+    "usps": "USPS",
+    "alexnet": "AlexNet",
+    "vgg16": "VGG-16",
+    "resnet18": "ResNet-18",
+    "resnet50": "ResNet-50",
+    "bp": "BP",
+    "svm": "SVM",
+    "elm": "ELM",
+    "l0.5": "ℓ½",
+    "l1": "ℓ1",
+    "l2": "ℓ2",
+    "l2-l1": "ℓ2-ℓ1",
+    "l2-l0.5": "ℓ2-ℓ½",
+    "printed": "Algorithm 1",
+    "fixed-point": "fixed-point",
+    "svr": "SVR",
+    "rf": "RF",
+    "gbr": "GBR",
+    "dtr": "DTR",
+    "c-lssvem-grid": "C-LSSVEM, random",
+    "c-lssvem-validated": "C-LSSVEM, validated",
+    "c-lssvem-normalised": "C-LSSVEM, normalised",
+    "c-lssvem-cv": "CV ensemble",
+    "elm-cv": "CV ELM",
+    "ridge-elm": "ridge ELM",
+    "rr": "RR",
+    "svr-raw": "SVR, unscaled",
+    "xgboost": "XGBoost",
+    "adaboost": "AdaBoost",
+    "knora-e": "KNORA-E",
+    "ola": "OLA",
+    "vote": "simple vote",
+    "quadratic": "quadratic-form vote",
+    "c-lssvem": "C-LSSVEM",
+    "c-lssvem-default": "C-LSSVEM, default bank",
+}
+
+
+def label(name: str) -> str:
+    """For Markdown. A name that is not ours is the reader's text, and must not become markup."""
+    return LABELS.get(name) or as_text(name)
+
+
+def plot_label(name: str) -> str:
+    """For matplotlib, which reads the text between dollar signs as mathematics."""
+    return LABELS.get(name) or name.replace("$", r"\$")
+
+
+def as_text(text: str) -> str:
+    """As character references, which neither Markdown nor a table's bars can act on."""
+    escaped = re.sub(r"[^\w .,'()+/=-]|_", lambda found: f"&#{ord(found[0])};", text)
+    # MathJax would still pair up dollar signs, unless each is in an element of its own.
+    return re.sub("&#(36|92);", r"<span>\g<0></span>", escaped)

@@ -1,0 +1,170 @@
+"""An experiment declares its trials, and one runner computes those that are not yet stored."""
+
+import os
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from joblib import Parallel, delayed
+from tqdm import tqdm
+
+from replication import paths
+from replication.runner import parameters
+from replication.runner.sources import OwnTable
+from replication.runner.store import Row, Store
+from replication.runner.trials import Trial
+from replication.runner.workers import workers
+
+# Set by `make book`, so that a missing trial fails the build and does not start hours of work.
+STORED_ONLY = "LSMACHINES_STORED_ONLY"
+
+
+class TrialError(RuntimeError):
+    pass
+
+
+class _Failure(NamedTuple):
+    trial: str
+    error: str
+    traceback: str
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`declare()` lists the book's trials, and with arguments any others.
+
+    `measure` runs one trial. It returns a row, or several if they must be measured together.
+    `methods` is the table that it takes them from, if it has one.
+    """
+
+    name: str
+    declare: Callable[..., list[Trial]]
+    measure: Callable[[Trial], Row | list[Row]]
+    methods: Mapping[str, Any] = field(default_factory=dict)
+
+    def run(
+        self,
+        *,
+        n_jobs: Any = 1,
+        force: Any = False,
+        output_dir: Any = None,
+        scheduler: Any = None,
+        **choices: Any,
+    ) -> pd.DataFrame:
+        """Compute the trials that are not yet stored, and return the rows of all of them.
+
+        The book's own trials live in data/results. Any other choice goes to `output_dir`, by
+        default runs/, and begins with a copy of the book's rows for the same trials. With `force`
+        all are computed anew, and replace the old rows at the end. `scheduler` is the address of a
+        Dask cluster to compute them on; the rows are stored here.
+        """
+        force, folder = parameters.flag("force", force), parameters.path(output_dir)
+        n_jobs = 1 if parameters.is_unset(n_jobs) else parameters.integer("n_jobs", n_jobs, -999)
+        if n_jobs == 0:
+            raise ValueError("n_jobs must not be 0. Use -1 for all cores.")
+        address = None if parameters.is_unset(scheduler) else str(scheduler)
+        trials = {trial.fingerprint: trial for trial in self.declare(**choices)}
+        if not trials:
+            raise ValueError(f"These parameters leave {self.name} with no trials: {choices}.")
+        in_book = [trial.fingerprint for trial in self.declare()]
+        is_book = set(trials) == set(in_book) and (folder is None or _is_the_books(folder))
+        store = Store(paths.RESULTS if is_book else folder or paths.RUNS, self.name)
+        _check_folder(store, is_book)
+
+        sizes = {fingerprint: trial.n_rows for fingerprint, trial in trials.items()}
+        forced = Store(paths.RUNS if is_book else store.path.parent, f"{self.name}.forced")
+        target = forced if force else store
+        target.repair(sizes)
+        if not (force or is_book):
+            for book in sorted(paths.RESULTS.glob("*.csv")):
+                store.copy_from(Store(paths.RESULTS, book.stem), sizes)
+        stored = target.fingerprints()
+        if missing := [trial for fingerprint, trial in trials.items() if fingerprint not in stored]:
+            self._compute(missing, target, n_jobs, address)
+        if force:
+            store.take_from(target)
+        if is_book and (missing or force):
+            store.keep_only(in_book)
+        frame = _annotated(store.frame(list(trials)), trials)
+        frame.attrs = {
+            "environments": store.environments(),
+            # The book's prose was written for its own trials, whatever has been added to them.
+            "has_book_trials": {f for f, t in trials.items() if t.extra is None} == set(in_book),
+            "tables": {
+                t.dataset: t.data.summary for t in trials.values() if isinstance(t.data, OwnTable)
+            },
+        }
+        return frame
+
+    def rows(self, trial: Trial) -> list[Row]:
+        measured = self.measure(trial)
+        measured = measured if isinstance(measured, list) else [measured]
+        if len(measured) != trial.n_rows:
+            raise ValueError(f"It gave {len(measured)} rows, but declares {trial.n_rows}.")
+        key = {"dataset": trial.dataset, "method": trial.method, "seed": trial.seed}
+        return [{**key, "fingerprint": trial.fingerprint, **trial.factors, **m} for m in measured]
+
+    def stored_row(self, **wanted: Any) -> pd.Series:
+        """The book's one row with these values."""
+        rows = Store(paths.RESULTS, self.name).frame([t.fingerprint for t in self.declare()])
+        (index,) = rows.index[(rows[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+        return rows.loc[index]
+
+    def _attempt(self, trial: Trial) -> list[Row] | _Failure:
+        """An error comes back as a value, or joblib would drop other workers' finished rows."""
+        try:
+            return self.rows(trial)
+        except Exception as error:
+            return _Failure(str(trial), f"{type(error).__name__}: {error}", traceback.format_exc())
+
+    def _compute(self, trials: list[Trial], store: Store, n_jobs: int, address: str | None) -> None:
+        ours = [trial for trial in trials if trial.extra is None]
+        if ours and os.environ.get(STORED_ONLY):
+            raise LookupError(
+                f"{len(ours)} trials of {self.name} are not stored, such as {ours[0]}. "
+                f"Run: make reproduce NAME={self.name}"
+            )
+        # The reader's methods go first, because they are the likeliest to fail.
+        trials, failures = sorted(trials, key=lambda trial: trial.extra is None), list[_Failure]()
+        with workers(n_jobs, address) as (count, machines):
+            for machine in machines:
+                store.note_environment(machine)
+            results = Parallel(count, return_as="generator_unordered", batch_size=1)(
+                map(delayed(self._attempt), takewhile(lambda _: not failures, trials))
+            )
+            for result in tqdm(results, self.name, len(trials), unit="trial", mininterval=2):
+                if isinstance(result, _Failure):
+                    failures.append(result)
+                else:
+                    store.add(result)
+        if failures:
+            trial, error, where = failures[0]
+            raise TrialError(
+                f"The method {trial} failed with {error}\nThe finished trials are kept in "
+                f"{store.path}.\n\n{where}"
+            )
+
+
+def _is_the_books(folder: Path) -> bool:
+    return folder.resolve() == paths.RESULTS.resolve()
+
+
+def _check_folder(store: Store, is_book: bool) -> None:
+    folder = store.path.parent
+    if _is_the_books(folder) and not is_book:
+        raise ValueError(
+            "output_dir holds the book's results, and these trials are not the book's."
+        )
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"output_dir is {str(folder)!r}, which is a file and not a folder.")
+
+
+def _annotated(frame: pd.DataFrame, trials: dict[str, Trial]) -> pd.DataFrame:
+    notes = [
+        trials[f].notes | {"is_extra": trials[f].extra is not None} for f in frame["fingerprint"]
+    ]
+    return frame.join(pd.DataFrame(notes))

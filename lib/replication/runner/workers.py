@@ -1,0 +1,34 @@
+"""Where trials run: in this machine's processes, or on a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
+
+from joblib import effective_n_jobs, parallel_config
+
+from replication.runner.store import environment
+
+CONNECT_SECONDS = 15
+
+
+@contextmanager
+def workers(n_jobs: int, address: str | None) -> Iterator[tuple[int, list[dict[str, Any]]]]:
+    """Point joblib at the right workers. Yields its n_jobs, and their machines' descriptions."""
+    if address is None:
+        yield n_jobs, [environment(effective_n_jobs(n_jobs))]
+        return
+    if find_spec("distributed") is None:
+        raise ImportError(
+            'scheduler needs Dask, from the "dask" extra. In a clone of the project, run: '
+            'pip install -e ".[dask]"'
+        )
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise ConnectionError(f"No Dask scheduler answers at {address!r}: {error}") from error
+    with client, parallel_config(backend="dask"):
+        client.wait_for_workers(1, timeout=60)
+        yield -1, list(client.run(environment, sum(client.nthreads().values())).values())
