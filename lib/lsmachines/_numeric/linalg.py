@@ -121,8 +121,9 @@ def _invert_upper_triangle(U: Floats) -> bool:
 
 
 @compiled
-def cholesky_solve(upper: Floats, rows: Floats) -> Floats:
-    """Overwrite each row with (UᵀU)⁻¹ times it. Compiled code calls this for `Cholesky.solve`."""
+def cholesky_solve(upper: Floats, right: Floats) -> Floats:
+    """(UᵀU)⁻¹ times each row of `right`. Compiled code calls this for `Cholesky.solve`."""
+    rows = right.copy()  # the loops run twice as fast on an array that cannot overlap U
     # LAPACK repacks the factor for each solve, which only pays for several vectors.
     if len(rows) > 1 and len(upper):
         flags, words = np.array([_LOWER], np.uint8), np.array([*rows.shape, 0], np.int32)

@@ -17,7 +17,7 @@ from lsmachines._numeric.typing import Floats, Indices
 class KernelPath:
     """Kernel ridge regression for every ridge ρ at once. Overwrites K.
 
-    It solves (K + ρS⁻¹)α + b = T with Σα = 0, where the diagonal S holds the sample weights.
+    It solves (K + ρW⁻¹)α + b = T with Σα = 0, where the diagonal W holds the sample weights.
     """
 
     def __init__(self, K: Floats, T: Floats, sample_weight: Floats, ridges: Floats) -> None:
@@ -32,9 +32,10 @@ class KernelPath:
             self._root @ self._eigenvectors,
             self._eigenvectors.T @ (self._root[:, None] * (T - mean)),
         )
-        self._of_ones = self._gains * ones
-        self._total = self._of_ones @ ones
+        self._of_ones = self._gains * ones  # u = C·1, in the eigenbasis
+        self._total = self._of_ones @ ones  # 1ᵀu
         bias = self._of_ones @ targets / self._total[:, None]
+        # α = C(T − b), in the eigenbasis.
         rotated = self._gains[:, :, None] * (targets - ones[:, None] * bias[:, None])
         self.alpha = self._root[:, None] * _apply(self._eigenvectors, rotated)
         self.bias = bias + mean

@@ -48,7 +48,7 @@ def lower_bound(theta: DualVector, g: Penalty) -> float:
     if g.p == 1 and g.a > 0 and theta.dot_itself > 0:
         # Under ℓ1, g*(v) = 0 for |v| ≤ a. So D(sθ) is finite for a small factor s, even if b = 0.
         largest = float(np.abs(theta.dot_nodes).max())
-        s = max(theta.dot_target / theta.dot_itself, 0.0)
+        s = max(theta.dot_target / theta.dot_itself, 0.0)  # maximises s·θᵀT − ½s²‖θ‖²
         s = min(s, g.a / largest) if largest > 0 else s
         bound = max(bound, s * theta.dot_target - s**2 * theta.dot_itself / 2)
     return bound

@@ -14,7 +14,10 @@ def needs_rows(b: float, trace: float) -> bool:
 
 
 def ridge_by_svd(H: Floats, T: Floats, b: float, n_rows: int = 0) -> tuple[Floats, bool]:
-    """β = Σₖ sₖ/(sₖ² + 2b)·(uₖᵀT)·vₖ for each column of T, and whether every sₖ was kept."""
+    """β = Σₖ sₖ/(sₖ² + 2b)·(uₖᵀT)·vₖ for each column of T, and whether every sₖ was kept.
+
+    If H is the triangle of a taller matrix, `n_rows` is that one's height.
+    """
     U, s, Vt = np.linalg.svd(H, full_matrices=False)
     kept = s > np.finfo(np.float64).eps * max(*H.shape, n_rows) * s[0]  # the rest are rounding
     gain = s[kept] / (s[kept] ** 2 + 2 * b)
@@ -22,10 +25,7 @@ def ridge_by_svd(H: Floats, T: Floats, b: float, n_rows: int = 0) -> tuple[Float
 
 
 def solve_smooth(H: Floats, T: Floats, b: float, n_rows: int = 0) -> list[Solution]:
-    """Minimise ½‖Hβ − t‖² + b‖β‖² for each column of T; for b = 0, with the shortest β.
-
-    If H is the triangle of a taller matrix, `n_rows` is that one's height.
-    """
+    """Minimise ½‖Hβ − t‖² + b‖β‖² for each column of T; for b = 0, with the shortest β."""
     if not needs_rows(b, float(np.vdot(H, H))):
         return solve_ridge(make_design(H, T), b)
     coef, has_full_rank = ridge_by_svd(H, T, b, n_rows)

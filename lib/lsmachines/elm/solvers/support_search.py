@@ -137,7 +137,7 @@ def tabu_search(tableau: Tableau, a: float, patience: int, max_moves: int) -> tu
             free_from[leaving] = move + TENURE
         if node >= 0:
             x = c_k / tableau.schur[node]
-            x *= 1.0 - 0.5 * a / (abs(c_k) * math.sqrt(abs(x)))
+            x *= 1.0 - 0.5 * a / (abs(c_k) * math.sqrt(abs(x)))  # the step that add_cost assumes
             for i in range(tableau.size[0]):
                 coef[support[i]] -= x * table[i, node]
             enter(tableau, node)

@@ -109,7 +109,7 @@ def _update_on_cholesky(
     step = (target - fitted - ridge * coef) / centre
     damping = left = radius / centre
     while True:
-        change = cholesky_solve(upper, step.copy())
+        change = cholesky_solve(upper, step)
         coef += change
         fitted += step - shift * change
         if left <= shortfall:
