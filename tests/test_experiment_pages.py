@@ -97,8 +97,12 @@ def test_it_takes_the_readers_method_data_and_settings(name, run, tmp_path, pdfl
     assert_exports(tmp_path / "out", pdflatex)
 
 
-@pytest.mark.parametrize("name", ["elm_uci", "lssvm_regression"])
-def test_a_method_joins_the_books_own_trials(name, run, tmp_path, pdflatex):
+@pytest.mark.parametrize(
+    ("name", "downloads"), [("elm_uci", ["australian"]), ("lssvm_regression", ["mg", "space"])]
+)
+def test_a_method_joins_the_books_own_trials(name, downloads, run, tmp_path, pdflatex, require):
+    for dataset in downloads:
+        require(dataset)
     page = run(name, RUNS[name][0], {})
     assert "Printed" in page
     assert "not the book's" not in page
