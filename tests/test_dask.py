@@ -114,4 +114,4 @@ def test_a_scheduler_that_has_stopped_is_named(tmp_path, monkeypatch):
         address = stopped.scheduler_address
     monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.3)
     with pytest.raises(ConnectionError, match="No Dask scheduler answers"):
-        lssvm.CLASSIFICATION.run(output_dir=tmp_path, scheduler=address, trials=1)
+        lssvm.CLASSIFICATION.run(output_dir=tmp_path, scheduler=address, trials=1, seed=77)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from replication import paths
+from replication.elm.experiments import ELM_UCI
 
 LABEL = "my_$tree$ 5% & <b>"
 ESCAPED = r"my\_\$tree\$ 5\% \& $<$b$>$"
@@ -65,6 +66,7 @@ def run(tmp_path, papermill, require):
 def assert_exports(folder, pdflatex):
     tables, figures = sorted(folder.glob("*.tex")), sorted(folder.glob("*.pdf"))
     assert tables
+    assert figures
     for table in tables:
         assert ESCAPED in table.read_text() or table.stem.endswith(WITHOUT_METHODS), table.name
     for figure in figures:
@@ -108,3 +110,13 @@ def test_a_method_joins_the_books_own_trials(name, downloads, run, tmp_path, pdf
     assert "not the book's" not in page
     assert len(list((tmp_path / "out").glob("*.pdf"))) >= 2
     assert_exports(tmp_path / "out", pdflatex)
+
+
+def test_a_single_trial_in_a_used_folder(tmp_path, papermill):
+    chosen = {"datasets": "sonar", "methods": "l2", "trials": 1, "n_jobs": 1, "output_dir": "out"}
+    ELM_UCI.run(**chosen | {"lam": 9, "n_hidden": 20, "output_dir": tmp_path / "out"})
+    (tmp_path / "out" / "elm_uci_paired.tex").write_text("old")
+    page = papermill("experiments/elm_uci", **chosen)
+    assert "also holds 2 trials of earlier runs" in page
+    assert "not from this run: elm_uci_paired.tex." in page
+    assert "nan" not in page

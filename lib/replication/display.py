@@ -69,9 +69,9 @@ def show_source(*definitions: Any) -> None:
 
 
 def mean_sd(values: pd.Series, digits: int = 2) -> str:
-    return (
-        f"{values.mean():.{digits}f} ± {values.std():.{digits}f}" if values.notna().any() else "–"
-    )
+    if values.count() < 2:
+        return f"{values.mean():.{digits}f}" if values.count() else "–"
+    return f"{values.mean():.{digits}f} ± {values.std():.{digits}f}"
 
 
 def join(items: Iterable[str]) -> str:

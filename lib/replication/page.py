@@ -24,6 +24,11 @@ def say_run(results: pd.DataFrame) -> None:
             "**This run's trials are not the book's,** so the book's discussion of the paper is "
             "left out. Printed values appear only for the paper's own data sets and settings."
         )
+    if count := results.attrs["n_other_trials"]:
+        say(
+            f"The results file also holds {count:,} trials of earlier runs, with other parameters "
+            "or code. This page leaves them out. For a file without them, use a new `output_dir`."
+        )
     for name, summary in results.attrs["tables"].items():
         say(
             f"**{label(name)}** is your table. {as_text(summary)} In each trial a gap takes the "
@@ -69,6 +74,7 @@ def _differences(tests: pd.DataFrame) -> pd.DataFrame:
             mean, low, high = map(signed, values)
         else:
             mean, low, high = (f"{ratio:.3g}×" for ratio in np.exp(np.minimum(values, 700)))
-        row = cells.setdefault(test.rival, {"Against": label(test.rival)})
-        row[label(test.dataset)] = f"{MARKS[test.outcome].format(mean)} ({low} to {high})"
+        row = cells.setdefault(test.rival, {f"{label(test.method)} against": label(test.rival)})
+        interval = f"{low} to {high}" if test.margin else "in every trial"
+        row[label(test.dataset)] = f"{MARKS[test.outcome].format(mean)} ({interval})"
     return pd.DataFrame(cells.values())

@@ -54,3 +54,10 @@ def test_comparisons_are_paired_by_seed():
         "contradicted",
         "mixed",
     ]
+
+
+@pytest.mark.parametrize("count", [2, 5, 30])
+def test_equal_differences_get_the_sign_test(count):
+    differences = (np.arange(count) + 100 / 14) - np.arange(count)
+    assert corrected_t_test(differences, 0.5)[0] == pytest.approx(stats.binomtest(0, count).pvalue)
+    assert corrected_t_test(0 * differences, 0.5)[0] == 1

@@ -241,8 +241,12 @@ def test_what_is_left_out_gives_a_warning(path, tmp_path):
 
 @pytest.mark.skipif(not hasattr(Pipeline, "set_callbacks"), reason="needs a newer scikit-learn")
 def test_callbacks_give_a_warning(path):
-    from sklearn.callback import ScoringMonitor
+    class Silent:
+        def setup(self, estimator, context): ...
+        def teardown(self, estimator, context): ...
+        def on_fit_task_begin(self, estimator, context): ...
+        def on_fit_task_end(self, estimator, context): ...
 
-    model = make_pipeline(clone(ELM)).fit(X, Y).set_callbacks(ScoringMonitor(scoring="r2"))
+    model = make_pipeline(clone(ELM)).fit(X, Y).set_callbacks(Silent())
     with pytest.warns(UserWarning, match="callbacks of Pipeline"):
         ls.save_model(model, path)

@@ -20,6 +20,7 @@ from replication.display import (
 from replication.elm.methods import EARLY_STOPS, PRINTED_CAP, SELF_TUNING
 from replication.elm.protocol import MODELS, SETTINGS, Setting
 from replication.labels import label, plot_label
+from replication.page import has_book_trials
 from replication.published import printed_elm_results
 from replication.runner.sources import Source
 
@@ -133,29 +134,33 @@ def show_costs(results: pd.DataFrame, dataset: str) -> None:
 def plot_sweep(
     results: pd.DataFrame, dataset: str, splits: tuple[str, ...] = ("fresh", "fixed")
 ) -> None:
-    """Mean accuracy above and its standard deviation below, against the number of nodes."""
+    """Mean accuracy above and its standard deviation below, against the number of nodes.
+
+    A reader's run at a single width gets a box plot of its trials.
+    """
     trials = select(results, dataset=dataset, n_hidden=None, split=None)
     extras, trials = trials[trials["is_extra"]], trials[trials["method"].isin(MODELS)]
     if trials["n_hidden"].nunique() < 2:
+        if not has_book_trials(results):
+            _plot_trials(select(results, dataset=dataset), dataset)
         return
+    styles = {method: plot_label(method) for method in trials["method"].unique()}
+    shown = [name for name in STYLE_ORDER if name in styles.values()]
     options: dict[str, Any] = {"sharex": True, "sharey": "row", "squeeze": False}
     axes = panels(len(splits), 2, height=2.4, name=f"{dataset} widths", **options)
     for column, split in zip(axes.T, splits, strict=True):
         for axis, statistic in zip(column, ("mean", "std"), strict=True):
+            cells = trials[trials["split"] == split].groupby(["method", "n_hidden"])["accuracy"]
             sns.lineplot(
-                trials[trials["split"] == split].assign(
-                    model=lambda d: d["method"].map(plot_label)
-                ),
+                cells.agg(statistic).reset_index().replace({"method": styles}),
                 x="n_hidden",
                 y="accuracy",
-                hue="model",
-                style="model",
-                hue_order=STYLE_ORDER,
-                style_order=STYLE_ORDER,
-                palette=COLOURS[: len(MODELS)],
-                markers=MARKERS[: len(MODELS)],
-                estimator=statistic,
-                errorbar=None,
+                hue="method",
+                style="method",
+                hue_order=shown,
+                style_order=shown,
+                palette=dict(zip(STYLE_ORDER, COLOURS, strict=False)),
+                markers=dict(zip(STYLE_ORDER, MARKERS, strict=False)),
                 legend=axis is axes[0, 0],
                 ax=axis,
             )
@@ -167,6 +172,13 @@ def plot_sweep(
     handles, names = axes[0, 0].get_legend_handles_labels()
     axes[0, 0].get_legend().remove()
     axes[0, 0].figure.legend(handles, names, loc="outside upper center", ncols=6, frameon=False)
+
+
+def _plot_trials(trials: pd.DataFrame, dataset: str) -> None:
+    axis = panels(height=0.9 + 0.3 * trials["method"].nunique(), name=f"{dataset} trials")
+    names = trials["method"].map(plot_label)
+    sns.boxplot(x=trials["accuracy"], y=names, color=COLOURS[5], width=0.6, fliersize=3, ax=axis)
+    axis.set(title=plot_label(dataset), xlabel="Test accuracy (%)", ylabel="Method")
 
 
 def beside_printed(results: pd.DataFrame, **wanted: Any) -> pd.DataFrame:

@@ -43,6 +43,8 @@ def short(value: float) -> str:
 
 
 def spread(mean: float, sd: float) -> str:
+    if np.isnan(sd):
+        return number(mean)
     if 10 <= mean < 1000 and sd < 1000:
         return f"{mean:.2f} ± {sd:.2f}"
     return f"{number(mean)} ± {number(sd)}"
@@ -83,6 +85,9 @@ def show_comparison(results: pd.DataFrame, dataset: str, measures: Sequence[str]
 
 def show_sets(results: pd.DataFrame, table: str) -> None:
     """The paper's table of its data sets, for those that are in the run."""
+    if not published(table)["dataset"].isin(results["dataset"]).any():
+        say("This run uses none of the sets in the paper's table.")
+        return
     shapes = {name: entry.shape for name, entry in CATALOGUE.items()}
     shapes["mnist"] = MNIST_ROWS, shapes["mnist"][1]
     show_table(

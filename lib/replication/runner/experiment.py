@@ -91,6 +91,7 @@ class Experiment:
             store.keep_only(in_book)
         frame = _annotated(store.frame(list(trials)), trials)
         frame.attrs = {
+            "n_other_trials": len(store.fingerprints() - trials.keys()),
             "environments": store.environments(),
             # The book's prose was written for its own trials, whatever has been added to them.
             "has_book_trials": {f for f, t in trials.items() if t.extra is None} == set(in_book),

@@ -19,8 +19,9 @@ def corrected_t_test(differences: Floats, test_to_train: float) -> tuple[float, 
     if count < 2:
         return 1.0, np.inf
     error = np.sqrt((1 / count + test_to_train) * np.var(differences, ddof=1))
-    if error == 0:
-        return float(np.mean(differences) == 0), 0.0
+    if error <= 1e-9 * abs(np.mean(differences)):
+        # Equal differences leave t undefined. The sign test still knows that a few prove nothing.
+        return 2.0 ** (1 - count) if differences.any() else 1.0, 0.0
     p_value = 2 * stats.t.sf(abs(np.mean(differences)) / error, count - 1)
     return float(p_value), float(error * stats.t.ppf(0.975, count - 1))
 
