@@ -7,7 +7,7 @@ getter for the output, and `get_metadata_routing` leaves out a Pipeline's own re
 from typing import Any
 
 from sklearn import config_context
-from sklearn.utils.metadata_routing import UNUSED, MethodMetadataRequest
+from sklearn.utils.metadata_routing import UNUSED
 
 OUTPUT, REQUESTS, CALLBACKS = "_sklearn_output_config", "_metadata_request", "_skl_callbacks"
 
@@ -27,7 +27,8 @@ def requests_of(value: Any) -> dict[str, dict[str, Any]]:
     return {
         name: dict(method.requests)
         for name, method in methods.items()
-        if isinstance(method, MethodMetadataRequest)
+        if name != "owner"
+        and hasattr(method, "requests")
         and (method.requests or hasattr(value, f"set_{name}_request"))
     }
 
