@@ -241,7 +241,9 @@ def test_what_is_left_out_gives_a_warning(path, tmp_path):
 
 @pytest.mark.skipif(not hasattr(Pipeline, "set_callbacks"), reason="needs a newer scikit-learn")
 def test_callbacks_give_a_warning(path):
-    class Silent:
+    from sklearn.callback import FitCallback
+
+    class Silent(FitCallback):
         def setup(self, estimator, context): ...
         def teardown(self, estimator, context): ...
         def on_fit_task_begin(self, estimator, context): ...

@@ -39,7 +39,8 @@ def configure(value: Any, output: dict[str, str], requests: dict[str, dict[str, 
     with config_context(enable_metadata_routing=True):
         for method, wanted in requests.items():
             request = getattr(value, f"set_{method}_request")
-            request(**wanted)
-            if removed := requests_of(value)[method].keys() - wanted.keys():
-                request(**dict.fromkeys(removed, UNUSED))
+            present = requests_of(request())[method]
+            # Restating a default would switch off scikit-learn's automatic requests.
+            changes = dict(wanted.items() - present.items())
+            request(**dict.fromkeys(present.keys() - wanted.keys(), UNUSED), **changes)
     return value
