@@ -1,6 +1,8 @@
 import csv
 import io
 import tracemalloc
+import warnings
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lsmachines import read_table
+from lsmachines.tables.delimited import Delimited
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 # More rows than are looked at to find the header.
@@ -272,3 +275,27 @@ def test_text_that_spells_a_unit_stays_a_row(read, cells):
 def test_a_listed_number_leaves_others_of_its_length_alone(read):
     frame = read("x,y\n-1,a1\n-2,a2\n5,a3\n", missing=["-1", "a1"])
     assert_table(frame, {"x": [np.nan, -2, 5], "y": [np.nan, "a2", "a3"]})
+
+
+CELLS = st.sampled_from(["", " ", "\xa0", "1", " 2.5", "007", "NA", "a b", " é", "x\x0cy", "-3 "])
+
+
+@given(
+    st.lists(st.lists(CELLS, min_size=3, max_size=3) | st.just([]), min_size=1, max_size=8),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_splitting_agrees_with_the_csv_module(tmp_path_factory, rows, separator, end):
+    path = tmp_path_factory.mktemp("split") / "table.csv"
+    path.write_bytes(end.join(map(separator.join, [[*"abc"], *rows])).encode())
+
+    def outcome():
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return read_table(path, separator=separator, header_line=1).to_csv()
+        except ValueError as error:
+            return str(error)
+
+    with mock.patch.object(Delimited, "_split", return_value=None):
+        expected = outcome()
+    assert outcome() == expected

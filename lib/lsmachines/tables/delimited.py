@@ -7,7 +7,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, compress, count, islice, repeat
 from typing import Any
 
 from lsmachines.tables.cells import SAMPLE_LINES, Line
@@ -84,13 +84,31 @@ class Delimited:
     def _text(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(self._content), "utf-8", newline="")
 
-    def first_lines(self, count: int) -> list[Line]:
-        rows = list(islice(self._rows(), count))
+    def first_lines(self, n_lines: int) -> list[Line]:
+        rows = list(islice(self._rows(), n_lines))
         texts = list(islice(self._text(), rows[-1][0] if rows else 0))
         return [Line(n, [*map(str.strip, cells)], texts[n - 1]) for n, cells in rows]
 
     def columns(self, first: Line, start: int) -> tuple[list[Packed], Sequence[int]]:
         """The rows from line `start`, which must be as wide as `first`, and their line numbers."""
+        return self._split(len(first.cells), start) or self._tokenise(first, start)
+
+    def _split(self, width: int, start: int) -> tuple[list[Packed], Sequence[int]] | None:
+        """Even rows without quotes need only `str.split`, which is much faster. None otherwise."""
+        columns, numbers, gap = [Packed([]) for _ in range(width)], array("i"), self.separator
+        lines = islice(io.TextIOWrapper(io.BytesIO(self._content), "utf-8"), start - 1, None)
+        find_value = re.compile(rf"[^\s{re.escape(gap)}]").search
+        while batch := list(islice(lines, max(2**14 // width, 256))):
+            is_filled = list(map(find_value, batch))
+            numbers.extend(compress(count(start), is_filled))
+            start, batch = start + len(batch), list(compress(batch, is_filled))
+            text = "".join(batch).removesuffix("\n")
+            if gap == " " or '"' in text or {*map(str.count, batch, repeat(gap))} != {width - 1}:
+                return None
+            _append(columns, text.replace("\n", gap).split(gap))
+        return columns, numbers
+
+    def _tokenise(self, first: Line, start: int) -> tuple[list[Packed], Sequence[int]]:
         width, named = len(first.cells), first.filled[-1] + 1
         columns, numbers = [Packed([]) for _ in range(width)], array("i")
         rest = self._rows()
@@ -109,8 +127,7 @@ class Delimited:
                 numbers.append(number)
             if not batch:
                 return columns, numbers
-            for i, column in enumerate(columns):
-                column.blocks.append("\0" + "\0".join(batch[i::width]))
+            _append(columns, batch)
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """The number and the cells of each line that is not empty."""
@@ -138,6 +155,12 @@ class Delimited:
                 f"a quote on line {start} runs to line {end}, over what look like rows. Pass "
                 "quotes=False if they are, or quotes=True if they are one cell."
             )
+
+
+def _append(columns: list[Packed], cells: list[str]) -> None:
+    """Add whole rows, whose cells come one after another."""
+    for i, column in enumerate(columns):
+        column.blocks.append("\0" + "\0".join(cells[i :: len(columns)]))
 
 
 def _with_doubled_quotes(content: bytes, separator: str) -> bytes:
@@ -192,6 +215,6 @@ def _agreement(text: str, separator: str, quotes: bool | None) -> int:
         widths = Counter(map(len, islice(reader, SAMPLE_LINES)))
     except csv.Error:
         return 0
-    agreeing = max((count for width, count in widths.items() if width > 1), default=0)
+    agreeing = max((n for width, n in widths.items() if width > 1), default=0)
     # A single column's text can hold the odd separator, and a table can have a few title lines.
     return agreeing if 2 * agreeing > widths[1] or agreeing > 1 < widths[1] < 10 else 0
