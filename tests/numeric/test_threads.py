@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -83,8 +84,16 @@ def test_a_fit_whose_worker_fails_leaves_the_model_as_it_was(two_threads):
     np.testing.assert_array_equal(model.predict(X), expected)
 
 
+@pytest.fixture
+def ctrl_c():
+    """A shell's background job ignores the signal."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def test_ctrl_c_neither_waits_for_the_outputs_under_way_nor_starts_the_rest(
-    two_threads, monkeypatch
+    two_threads, ctrl_c, monkeypatch
 ):
     H, t = sigmoid_problem(0, 30, 200)
     started, finished, release, polish = [], [], threading.Event(), fast.polish
