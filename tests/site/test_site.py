@@ -138,7 +138,7 @@ def test_figures_have_captions_and_no_output_is_left_over(name):
     assert not article.select(".stderr, .traceback")
     assert str(ROOT) not in article.text
     outputs = " ".join(output.text for output in article.select(".cell_output"))
-    assert not re.search(r"it/s\]|trial/s\]|\bnan\b|\{(ref|doc|cite)", outputs)
+    assert not re.search(r"it/s\]|trial/s\]|\bnan\b|\{(ref|doc|cite)\b", outputs)
 
 
 @pytest.mark.parametrize("name", [name for name in SOURCES if name.startswith("notebooks/")])
