@@ -53,7 +53,10 @@ def extras_for(code: str, page: str) -> list[str]:
 
 def links(page: PurePosixPath, extras: list[str]) -> str:
     named = " and ".join(f"`{extra}`" for extra in extras) + " extra" + "s" * (len(extras) > 1)
-    items = [f"{{ref}}`Run this page <run-{page.parent.name}-{page.name}>` with the {named}"]
+    items = [
+        f"{{ref}}`Run this page <run-{page.parent.name}-{page.name}>` from "
+        f"{{ref}}`the book's source <install-source>`, with the {named}"
+    ]
     if page.parent.name == "experiments" and (section := EVIDENCE.get(page.name.split("_")[0])):
         items.append(
             "See [the verdicts](what_replicates.ipynb#the-verdicts) and "

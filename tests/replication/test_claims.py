@@ -117,3 +117,14 @@ def test_the_evidence_names_where_an_effect_was_planted():
     assert evidence(+1, on_one_set=True) == "It clearly leads all of them on Australian."
     assert evidence(-1, on_one_set=False) == "It clearly trails all of them on every set."
     assert evidence(0, on_one_set=False) == "No single comparison is clear."
+
+
+def test_the_summary_says_which_verdict_rests_on_one_kernel():
+    text = findings.as_markdown()
+    (marked,) = (
+        line for line in text.splitlines() if line.startswith("-") and "single model" in line
+    )
+    assert "handwritten digits" in marked
+    # The scenes collapse too, but no claim of the summary is tested on them.
+    assert "ResNet" in findings.collapse()
+    assert "ResNet" not in text

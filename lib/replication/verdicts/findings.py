@@ -1,32 +1,42 @@
 """The papers' main claims in words, each with its verdict and the evidence that decided it."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection
+
+import numpy as np
 
 from replication.display import join
 from replication.labels import label
 from replication.lssvm.report import VALIDATED
 from replication.verdicts import claims, report
-from replication.verdicts.comparisons import BETTER, WORSE, Comparison
+from replication.verdicts.comparisons import (
+    BETTER,
+    ERROR,
+    INCONCLUSIVE,
+    NO_DIFFERENCE,
+    WORSE,
+    Comparison,
+)
 
 # An ensemble has collapsed where its heaviest member has this weight in the median trial.
 COLLAPSED = 0.95
 ELM = {
-    "sparser": "It keeps fewer nodes than ℓ2-ℓ1, whose ℓ1 penalty takes no square roots",
-    "steadier": "Its accuracy depends less on the random layer than an unpenalised ELM's",
-    "others": "It is more accurate than an unpenalised ELM, an SVM and a trained network",
-    "accurate": "With the paper's settings and our solver, it beats ELMs with other penalties",
-    "pruning": "When all are tuned, it is more accurate for its size than ELMs pruned by ℓ1",
+    "sparser": "Does it keep fewer nodes than ℓ2-ℓ1?",
+    "steadier": "Does its accuracy depend less on the random layer than an unpenalised ELM's?",
+    "others": "Is it more accurate than an unpenalised ELM, an SVM and a trained network?",
+    "accurate": "With the paper's settings and our solver, does it beat ELMs with other penalties?",
+    "pruning": "When all are tuned, is it more accurate for its size than ELMs pruned by ℓ1?",
 }
 LSSVM = {
-    "digits": "It is more accurate than the paper's rivals on handwritten digits",
-    "regression": "It has less error than the paper's rivals in regression",
-    "classification": "It is more accurate than the paper's rivals on tables of two classes",
-    "single": "It has less error than its best kernel alone",
-    "coupling": "The coupling lowers its error at the paper's settings",
-    "tuned": "The coupling lowers its error once the ridge is tuned",
-    "stable": "Its error varies less between trials than its rivals'",
+    "digits": "Is it more accurate than the paper's rivals on handwritten digits?",
+    "regression": "Does it have less error than the paper's rivals in regression?",
+    "classification": "Is it more accurate than the paper's rivals on tables of two classes?",
+    "single": "Does it have less error than its best kernel alone?",
+    "coupling": "Does the coupling lower its error at the paper's settings?",
+    "tuned": "Does the coupling lower its error once the ridge is tuned?",
+    "stable": "Does its error vary less between trials than its rivals'?",
 }
+ANSWERS = {INCONCLUSIVE: "The trials are **{}**.", NO_DIFFERENCE: "There is **{}**."}
 # For a reader who has not yet met the abbreviations.
 RIVALS = {
     "elm": "the unpenalised ELM",
@@ -72,16 +82,15 @@ def evidence(comparison: Comparison) -> str:
     return f"The {what} is {join(effects)}."
 
 
-def findings(known: Mapping[str, claims.Claim], statements: Mapping[str, str]) -> list[str]:
-    tested = {statement: known[key].test() for key, statement in statements.items()}
-    return [f"{text}: **{each.verdict}**. {evidence(each)}" for text, each in tested.items()]
-
-
-def collapse() -> str:
+def _collapsed() -> list[str]:
     results = claims.lssvm_results()
     rows = results[results["method"] == VALIDATED]
     weights = rows.groupby("dataset", sort=False)["top_weight"].median()
-    if not len(names := weights.index[weights > COLLAPSED]):
+    return list(weights.index[weights > COLLAPSED])
+
+
+def collapse(among: Collection[str] | None = None) -> str:
+    if not (names := [name for name in _collapsed() if among is None or name in among]):
         return ""
     return (
         f"In the tests on {join(map(label, names))}, one kernel takes over {COLLAPSED:.0%} of the "
@@ -89,24 +98,37 @@ def collapse() -> str:
     )
 
 
-CAVEAT = (
+def finding(question: str, comparison: Comparison) -> str:
+    answer = ANSWERS.get(comparison.verdict, "The claim **{}**.").format(comparison.verdict)
+    return f"- {question} {answer} {evidence(comparison)}"
+
+
+KEY = (
+    "A lead is *clear* if a statistical test finds it too large for chance. *Inconclusive* means "
+    "that our trials cannot decide, and *no practical difference* that they rule out a change of "
+    f"{np.expm1(ERROR.margin):.0%} in the error. Brackets hold 95% intervals. "
     "Both papers leave parts of their protocol open, so each verdict holds under our assumptions, "
-    "and does not say that a printed result is wrong. *Inconclusive* means that our trials cannot "
-    "decide. Brackets hold 95% intervals."
+    "and does not say that a printed result is wrong."
 )
 
 
 def as_markdown() -> str:
-    def items(lines: list[str]) -> str:
-        return "\n".join(f"- {line}" for line in lines)
-
+    elm = {text: claims.ELM_CLAIMS[key].test() for key, text in ELM.items()}
+    lssvm = {text: claims.LSSVM_CLAIMS[key].test() for key, text in LSSVM.items()}
+    sets = {text: set(each.by_set["dataset"]) for text, each in lssvm.items()}
+    collapsed = set(_collapsed())
     return "\n\n".join(
         [
-            CAVEAT,
-            "The sparse ELM, with the ℓ2-ℓ½ penalty:",
-            items(findings(claims.ELM_CLAIMS, ELM)),
-            "The coupled ensemble, with its kernels chosen by validation:",
-            items(findings(claims.LSSVM_CLAIMS, LSSVM)),
-            collapse(),
+            KEY,
+            "**The sparse ELM** has the penalty ℓ2-ℓ½. Its main rival, ℓ2-ℓ1, replaces ℓ½ with the "
+            "more usual *ℓ1 penalty*, the sum of the weights' sizes.",
+            "\n".join(finding(text, each) for text, each in elm.items()),
+            "**The coupled ensemble** has its kernels chosen on held-out rows. "
+            + collapse(among=set().union(*sets.values())),
+            "\n".join(
+                finding(text, each)
+                + " This is the result of a single model." * (sets[text] <= collapsed)
+                for text, each in lssvm.items()
+            ),
         ]
     )

@@ -10,7 +10,7 @@ from replication.verdicts import claims, findings, headlines, report
 def summary() -> str:
     return (
         "We reran the papers' experiments many times, and tested their claims on those *trials*. "
-        "Names such as Australian, Balance and Sonar are those of {doc}`data sets <data>`. "
+        "Names such as Australian, Balance and Sonar are those of {doc}`data sets <data>`.\n\n"
         f"{findings.as_markdown()}\n\n"
         "{doc}`../notebooks/experiments/what_replicates` has every claim and our assumptions. The "
         "first paper's convergence theorems and the second's updates also need "
