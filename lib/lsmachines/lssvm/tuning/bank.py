@@ -8,7 +8,7 @@ import numpy as np
 
 from lsmachines._estimator.folds import stratified_folds
 from lsmachines._numeric.rows import Fold, HeldOut, Rows
-from lsmachines._numeric.threads import map_anywhere
+from lsmachines._numeric.threads import MOST_BLOCKS, map_anywhere
 from lsmachines._numeric.typing import Floats, Indices
 from lsmachines.lssvm.kernels import Exponential, Kernel, Matern, Polynomial
 from lsmachines.lssvm.solvers.held_out import KernelFold
@@ -21,6 +21,8 @@ CITYBLOCK, NARROW = Exponential(1, metric="cityblock"), Exponential(1 / 8, metri
 LEARNT = ((Matern(3**0.5), CLIPPED), (CITYBLOCK, RANKS), (CITYBLOCK, CLIPPED))
 # With fewer rows than this, column weights that have seen a row understate its residual.
 ROWS_PER_COLUMN, ENOUGH_ROWS, N_FOLDS = 30, 2500, 3
+# On fewer rows, threads mostly wait for each other at Python's interpreter lock.
+THREADED_ROWS = 150
 
 
 class Candidates(NamedTuple):
@@ -31,6 +33,10 @@ class Candidates(NamedTuple):
     held: Indices
     ridges: Sequence[float] = ()
     importances: Floats | None = None
+
+
+def most_threads(n_rows: int) -> int:
+    return MOST_BLOCKS if n_rows >= THREADED_ROWS else 1
 
 
 def given_candidates(kernels: list[Kernel], n_rows: int, folds: list[Fold] | None) -> Candidates:
@@ -53,9 +59,8 @@ def learnt_candidates(
         for i, sample in enumerate(samples)
         for kernel, view in LEARNT
     ]
-    logs = np.reshape(
-        map_anywhere(learn, tasks, "Column weights", verbose), (len(samples), len(LEARNT), -1)
-    )
+    learnt = map_anywhere(learn, tasks, "Column weights", verbose, most_threads(n_rows))
+    logs = np.reshape(learnt, (len(samples), len(LEARNT), -1))
     *in_folds, (kernels, ridges, shares) = map(
         _bank, [*logs, logs[-1] if folds else logs.mean(axis=0)]
     )

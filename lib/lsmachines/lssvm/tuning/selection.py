@@ -13,7 +13,7 @@ from lsmachines.lssvm.ensemble import Ensemble
 from lsmachines.lssvm.solvers.factorisation import USE_LANDMARKS
 from lsmachines.lssvm.solvers.fast import solve_coupled
 from lsmachines.lssvm.solvers.in_cells import cell_rows
-from lsmachines.lssvm.tuning.bank import Candidates
+from lsmachines.lssvm.tuning.bank import Candidates, most_threads
 from lsmachines.lssvm.tuning.ridges import tune_any_kernel, tune_in_cells
 from lsmachines.lssvm.tuning.stacking import blend_weights
 
@@ -39,7 +39,7 @@ def select_in_cells(
         for each in zip(bank.kernels, bank.ridges, bank.folds, strict=True)
     ]
     if len(rows.X) <= cell_rows(is_logistic):
-        results = map_anywhere(tune_in_cells, tasks, "Members", verbose)
+        results = map_anywhere(tune_in_cells, tasks, "Members", verbose, most_threads(len(rows.X)))
     else:  # the cells keep more workers busy than the members would
         results = [tune_in_cells(*task, verbose) for task in tasks]
     ridges, outputs, kernels, members = zip(*results, strict=True)
