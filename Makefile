@@ -4,12 +4,13 @@ BIN := $(VENV)/bin
 # Notebooks start their kernel from the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help book test test-site lint lab reproduce bench clean
+.PHONY: help book test test-slow test-site lint lab reproduce bench clean
 .PRECIOUS: $(VENV)/.has-%
 
 help:
 	@echo "make book        build the site in _build/html"
-	@echo "make test        run the tests"
+	@echo "make test        run the quick tests"
+	@echo "make test-slow   run the others, which rerun pages and stored trials"
 	@echo "make test-site   build the site and check it in Chromium"
 	@echo "make lint        run ruff, mypy and import-linter"
 	@echo "make lab         open the notebooks in JupyterLab"
@@ -34,9 +35,14 @@ book: $(VENV)/.has-book $(VENV)/.compiled
 
 # scikit-learn skips one estimator check without the first variable. The second stops one
 # process's idle BLAS threads from spinning on another's core.
+PYTEST := SCIPY_ARRAY_API=1 OPENBLAS_THREAD_TIMEOUT=4 \
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
 test: $(VENV)/.has-test $(VENV)/.compiled
-	SCIPY_ARRAY_API=1 OPENBLAS_THREAD_TIMEOUT=4 \
-		$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(PYTEST) -m "not slow"
+
+test-slow: $(VENV)/.has-test $(VENV)/.compiled
+	$(PYTEST) -m slow
 
 test-site: $(VENV)/.has-site book
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 tests/site/test_*.py

@@ -153,6 +153,7 @@ def test_keep_ignore_and_text_columns_are_obeyed(run):
     assert kinds == {"dose": "number", "zip": "category"}
 
 
+@pytest.mark.slow
 def test_groups_time_and_copies_keep_the_error_honest(run):
     def error(options=""):
         return float(line_of(run(f"{FIT} y {options}")[1], "Root mean").split()[-2])

@@ -18,6 +18,8 @@ from replication.runner import workers
 from replication.runner.experiment import Experiment
 from replication.runner.trials import Trial
 
+pytestmark = pytest.mark.slow
+
 X, Y, LABELS, WEIGHTS = table()
 WEIGHTS[:70] = 0
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": "CRITICAL"}

@@ -97,6 +97,7 @@ def test_no_experiment_is_left_out():
     assert names == {*RUNS, "what_replicates", "inference"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RUNS)
 def test_it_takes_the_readers_method_data_and_settings(name, run, tmp_path, pdflatex):
     function, parameters = RUNS[name]
@@ -113,6 +114,7 @@ def test_it_takes_the_readers_method_data_and_settings(name, run, tmp_path, pdfl
     assert_exports(tmp_path / "out", pdflatex)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "downloads"), [("elm_uci", ["australian"]), ("lssvm_regression", ["mg", "space"])]
 )
@@ -126,6 +128,7 @@ def test_a_method_joins_the_books_own_trials(name, downloads, run, tmp_path, pdf
     assert_exports(tmp_path / "out", pdflatex)
 
 
+@pytest.mark.slow
 def test_a_single_trial_in_a_used_folder(tmp_path, papermill):
     chosen = {"datasets": "sonar", "methods": "l2", "trials": 1, "n_jobs": 1, "output_dir": "out"}
     ELM_UCI.run(**chosen | {"lam": 9, "n_hidden": 20, "output_dir": tmp_path / "out"})

@@ -12,4 +12,9 @@ def test_importing_the_package_leaves_slow_modules_until_they_are_needed():
         "python_calamine",
         "pooch",
         "matplotlib",
+        "seaborn",
+        "sphinx",
+        "IPython",
+        "dask",
+        "replication",
     }

@@ -62,6 +62,7 @@ def unused_port():
         return server.getsockname()[1]
 
 
+@pytest.mark.slow
 @pages(commands)
 def test_shell_commands_run(page, tmp_path, unused_port):
     (tmp_path / "notebooks").symlink_to(paths.NOTEBOOKS)

@@ -6,12 +6,15 @@ import os
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import lsmachines as ls
 import warm
 from lsmachines.cli import main
 from replication import paths
 from sales import sales
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<b>$prix$</b>"
 

@@ -38,6 +38,7 @@ def briefly(monkeypatch):
     monkeypatch.setattr(refining, "N_STEPS", 5)
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [cls(n_hidden=10, hidden="trained") for cls in (ELMRegressorCV, ELMClassifierCV)]
 )

@@ -1,7 +1,5 @@
 """What all eight estimators have in common."""
 
-import subprocess
-import sys
 from functools import partial
 
 import numpy as np
@@ -25,6 +23,8 @@ from lsmachines import (
     Polynomial,
     TwoDirectionalPCA,
 )
+from lsmachines.elm import path
+from lsmachines.lssvm.tuning import column_weights
 
 # Few nodes keep the many fits of the checks quick.
 REGRESSORS = [ELMRegressor, CoupledLSSVMRegressor]
@@ -34,6 +34,15 @@ CLASSIFIERS += [partial(ELMClassifierCV, n_hidden=25), CoupledLSSVMClassifierCV]
 X = np.random.default_rng(0).normal(size=(90, 3))
 X[:, 0] += np.sign(X[:, 0])
 SIDE = (X[:, 0] > 0).astype(int)
+
+
+@pytest.fixture(autouse=True)
+def briefly(monkeypatch):
+    """These tests are about the interface, which does not depend on how long the tuning lasts."""
+    monkeypatch.setattr(column_weights, "STEPS", 4)
+    monkeypatch.setattr(path, "RIDGE_FRACTIONS", (0.1,))
+    monkeypatch.setattr(path, "DECAY", 0.25)
+    monkeypatch.setattr(path, "LONGEST", 8)
 
 
 @parametrize_with_checks(
@@ -183,13 +192,3 @@ def test_the_hidden_activations_give_the_output(cls):
     model = cls(random_state=0).fit(3 * X + 5, SIDE)
     H, expected = model.hidden_activations(X), getattr(model, "decision_function", model.predict)(X)
     np.testing.assert_allclose(H @ model.readout_ + model.intercept_, expected, atol=1e-9)
-
-
-def test_importing_loads_no_plotting_or_book_package():
-    program = "import sys, lsmachines; print(*sys.modules)"
-    output = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, check=True
-    )
-    loaded = set(output.stdout.split())
-    assert "lsmachines" in loaded
-    assert not loaded & {"matplotlib", "seaborn", "sphinx", "IPython", "dask", "replication"}

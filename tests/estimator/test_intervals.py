@@ -89,6 +89,7 @@ def skewed(request):
     return model, inputs[TEST]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", range(len(CASES)))
 def test_a_skewed_target_is_predicted_better(case, monkeypatch):
     cls, inputs = CASES[case]

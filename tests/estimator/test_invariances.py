@@ -25,6 +25,7 @@ PLAIN = [
     ls.CoupledLSSVMRegressor,
     ls.CoupledLSSVMClassifier,
 ]
+EVERY_KIND = PLAIN + [pytest.param(cls, marks=pytest.mark.slow) for cls in TUNED]
 X, Y, LABELS, WEIGHTS = table(60)
 NEW = table(20, seed=1)[0]
 few = settings(max_examples=4)
@@ -45,7 +46,7 @@ def beside(inputs, value):
     return np.column_stack([inputs, np.broadcast_to(value, len(inputs))])
 
 
-@pytest.mark.parametrize("cls", PLAIN + TUNED)
+@pytest.mark.parametrize("cls", EVERY_KIND)
 @pytest.mark.parametrize("scale", [True, False, (np.ones(5), np.full(5, 2.0))], ids=type)
 @settings(max_examples=2)
 @given(value=st.sampled_from([2.0, 0.0, -0.3]), later=st.floats(1, 1e6))
@@ -75,7 +76,7 @@ def test_a_column_counts_as_constant_only_if_it_is_so_in_every_batch_or_block(se
         assert effect.mean() > 1.5 if second_year == 2025 else not effect.any()
 
 
-@pytest.mark.parametrize("cls", PLAIN + TUNED)
+@pytest.mark.parametrize("cls", EVERY_KIND)
 @few
 @given(column=st.integers(0, 3), shift=st.floats(-1e4, 1e4), power=st.integers(-20, 20))
 def test_a_columns_origin_and_unit_do_not_matter(cls, column, shift, power):
@@ -88,7 +89,7 @@ def test_a_columns_origin_and_unit_do_not_matter(cls, column, shift, power):
     np.testing.assert_allclose(outputs(fit(cls, moved(X)), moved(NEW)), expected, atol=2e-3)
 
 
-@pytest.mark.parametrize("cls", PLAIN + TUNED)
+@pytest.mark.parametrize("cls", EVERY_KIND)
 @few
 @given(seed=seeds)
 def test_copies_of_rows_are_the_same_as_uneven_weights(cls, seed):
@@ -106,6 +107,7 @@ def answers(seed, n_rows):
     return inputs, inputs[:, :4].sum(axis=1) + 2 * rng.normal(size=n_rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cls", TUNED)
 @pytest.mark.parametrize("cv", [None, 3])
 def test_a_table_with_each_row_twice_gives_the_fit_of_the_table(cls, cv):
@@ -116,6 +118,7 @@ def test_a_table_with_each_row_twice_gives_the_fit_of_the_table(cls, cv):
     np.testing.assert_allclose(outputs(twice, new), outputs(once, new), atol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cv", [None, KFold(4, shuffle=True, random_state=0)])
 def test_intervals_hold_on_a_sample_drawn_with_replacement(cv):
     (new, y_new), covered = answers(99, 2000), []

@@ -64,6 +64,7 @@ def test_many_columns_of_noise_give_no_confidence(cls):
     assert log_loss(y[80:], model.predict_proba(noise[80:])) < np.log(2) + 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cls", REGRESSORS)
 def test_groups_stop_the_leak_between_near_copies(cls):
     rng = np.random.default_rng(0)

@@ -42,6 +42,7 @@ def mine(results):
     return results.query("method == 'Mine'")["mse"].tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_an_edit_to_any_of_its_modules_never_returns_old_rows(run, tmp_path, n_jobs):
     (tmp_path / "mine.py").write_text(

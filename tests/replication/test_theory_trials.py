@@ -28,6 +28,7 @@ def test_exactly_the_declared_trials_are_stored(module):
     assert Store(paths.RESULTS, module.EXPERIMENT.name).fingerprints() == declared
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("module", "dataset", "method", "column", "rel"), REPLAYED)
 def test_a_stored_trial_replays(module, dataset, method, column, rel):
     trial = [t for t in module.declare() if (t.dataset, t.method) == (dataset, method)][-1]

@@ -54,6 +54,7 @@ def assert_complete(folder):
     assert stored == [(seed, seed**2) for seed in range(60)]
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_without_losing_or_repeating_a_trial(tmp_path):
     assert start(tmp_path, fatal_seed=17).wait() != 0
     assert start(tmp_path).wait() == 0

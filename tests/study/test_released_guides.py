@@ -8,6 +8,8 @@ import pytest
 
 import lsmachines as ls
 
+pytestmark = pytest.mark.slow
+
 GUIDES = Path(__file__).parent / "guides_0.1.0"
 
 

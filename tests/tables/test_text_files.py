@@ -226,6 +226,7 @@ def test_what_pandas_writes_comes_back(tmp_path_factory, rows, style, end, quoti
     assert_table(read_table(path, separator=separator, quotes=True), frame)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("separator", "mark"), [",.", ";,"])
 def test_a_large_file_takes_memory_in_proportion(read, separator, mark):
     random = np.random.default_rng(0)
