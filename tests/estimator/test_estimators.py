@@ -23,8 +23,6 @@ from lsmachines import (
     Polynomial,
     TwoDirectionalPCA,
 )
-from lsmachines.elm import path
-from lsmachines.lssvm.tuning import column_weights
 
 # Few nodes keep the many fits of the checks quick.
 REGRESSORS = [ELMRegressor, CoupledLSSVMRegressor]
@@ -36,24 +34,19 @@ X[:, 0] += np.sign(X[:, 0])
 SIDE = (X[:, 0] > 0).astype(int)
 
 
-@pytest.fixture(autouse=True)
-def briefly(monkeypatch):
-    """These tests are about the interface, which does not depend on how long the tuning lasts."""
-    monkeypatch.setattr(column_weights, "STEPS", 4)
-    monkeypatch.setattr(path, "RIDGE_FRACTIONS", (0.1,))
-    monkeypatch.setattr(path, "DECAY", 0.25)
-    monkeypatch.setattr(path, "LONGEST", 8)
-
-
-@parametrize_with_checks(
-    [cls() for cls in (*REGRESSORS, *CLASSIFIERS, TwoDirectionalPCA)],
-)
+@parametrize_with_checks([cls() for cls in (*REGRESSORS[:2], *CLASSIFIERS[:2], TwoDirectionalPCA)])
 def test_scikit_learn_checks(estimator, check):
     if check.func.__name__.endswith("predict_proba") and not hasattr(estimator, "predict_proba"):
         # scikit-learn would skip this one. Only the self-tuning classifiers have probabilities.
         assert not hasattr(estimator, "cv")
     else:
         check(estimator)
+
+
+@pytest.mark.slow
+@parametrize_with_checks([cls() for cls in (*REGRESSORS[2:], *CLASSIFIERS[2:])])
+def test_scikit_learn_checks_of_the_self_tuning_models(estimator, check):
+    check(estimator)
 
 
 @pytest.mark.parametrize("cls", CLASSIFIERS)

@@ -105,6 +105,7 @@ def test_a_skewed_target_is_predicted_better(case, monkeypatch):
     assert ours < 0.9 * error(fit_to_prices.__wrapped__)
 
 
+@pytest.mark.slow
 def test_a_skewed_target_is_predicted_in_its_own_units(skewed, tmp_path):
     model, new = skewed
     assert model.predict(new).mean() == pytest.approx(MEAN[TEST].mean(), rel=0.04)
