@@ -90,7 +90,8 @@
       if (box.clientWidth) draw(plot, legend, figure, frame);
     }
     slider.addEventListener("input", update);
-    window.addEventListener("resize", update);
+    // The column also changes width when the sidebar slides, after the window has stopped.
+    new ResizeObserver(() => requestAnimationFrame(update)).observe(box);
     update();
   }
 

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+from built_site import LAPTOP
 from lsmachines import half_threshold
 
 
@@ -43,6 +44,14 @@ def test_the_orbit_from_zero_sticks_at_a_short_step_and_cycles_at_a_long_one(pag
     first = 6 * drawn(figure, "from (0, 0)")[:4, 0] - 2.5
     assert first == pytest.approx([0, 1.283, 0, 1.283], abs=2e-3)
     assert "From (0, 0) it cycles" in figure.locator("output").inner_text()
+
+
+def test_a_figure_follows_its_column_when_the_window_stays_the_same(page, address):
+    page.set_viewport_size(LAPTOP)
+    figure = open_figure(page, address, "coupling")
+    assert figure.locator("rect").bounding_box()["width"] > 500
+    page.add_style_tag(content="article { max-width: 450px; }")
+    page.wait_for_function("document.querySelector('.movable rect').getBBox().width < 450")
 
 
 def test_coupling_draws_the_members_together(page, address):
