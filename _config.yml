@@ -27,6 +27,7 @@ sphinx:
     no_thebe: book/_extensions
     repository: book/_extensions
     run_notes: book/_extensions
+    straight_quotes: book/_extensions
     whole_output: book/_extensions
   config:
     bibtex_reference_style: author_year

@@ -5,6 +5,7 @@
     "article :is(span.math, div.math > mjx-container, .pst-scrollable-table-container, " +
     ".output.text_html, .highlight > pre)";
   const LONGEST_WHOLE_WORD = 24;
+  const MOST_LABELS = 3;
   const hints = new WeakMap();
 
   function element(name, properties) {
@@ -13,9 +14,42 @@
 
   function markOverflow(boxes) {
     // Measure all before changing any, so that the page is laid out only once.
-    // An italic letter may lean a pixel or two out of its formula.
-    const areWide = boxes.map((box) => box.scrollWidth > box.clientWidth + 2);
+    const areWide = boxes.map((box) => contentWidth(box) > box.clientWidth + 2);
     boxes.forEach((box, i) => mark(box, areWide[i]));
+    for (const box of boxes) box.querySelectorAll(".scrolls table").forEach(pinLabels);
+  }
+
+  function contentWidth(box) {
+    // An accent may lean out of an inline formula, which is no reason to scroll.
+    const formula = box.matches("span.math") && box.querySelector("mjx-math");
+    return formula ? formula.offsetWidth : box.scrollWidth;
+  }
+
+  // A row's label is as many of the first columns as it takes to tell the rows apart.
+  function pinLabels(table) {
+    const rows = [...table.rows].map((row) => [...row.cells]);
+    const widths = rows[0].map((cell) => cell.getBoundingClientRect().width);
+    let left = -1;
+    for (let column = 0; column < MOST_LABELS; column++) {
+      for (const cells of rows) {
+        cells[column]?.classList.add("row-label");
+        cells[column]?.style.setProperty("left", `${left}px`);
+      }
+      left += widths[column];
+      const labels = rows.map((cells) => cells.slice(0, column + 1).map((cell) => cell.textContent));
+      if (new Set(labels.map(String)).size === rows.length) return;
+    }
+  }
+
+  // A browser would let a line begin with the full stop that follows a formula.
+  function keepPunctuation(formula) {
+    const after = formula.nextSibling;
+    const marks = after instanceof Text && after.data.match(/^[.,:;?)]+/);
+    if (!marks) return;
+    after.splitText(marks[0].length);
+    const unit = element("span", { className: "punctuated" });
+    formula.before(unit);
+    unit.append(formula, after);
   }
 
   function mark(box, isWide) {
@@ -24,7 +58,7 @@
       hints.set(box, hint);
       // The end of a table may be several screens away.
       if (box.querySelector("table")) box.before(hint);
-      else (box.closest("div.math") ?? box).after(hint);
+      else (box.closest("div.math, .punctuated") ?? box).after(hint);
     }
     if (!hints.has(box)) return;
     hints.get(box).hidden = !isWide;
@@ -61,6 +95,7 @@
 
   window.addEventListener("DOMContentLoaded", () => {
     document.querySelectorAll("article figure > img").forEach(offerEnlargement);
+    document.querySelectorAll("article span.math").forEach(keepPunctuation);
     for (const word of document.querySelectorAll("article code .pre"))
       word.classList.toggle("long", word.textContent.length > LONGEST_WHOLE_WORD);
     for (const drawer of document.querySelectorAll("dialog[id$='-sidebar-modal']"))

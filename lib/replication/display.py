@@ -1,6 +1,7 @@
 """One style for the book's tables, figures and computed prose."""
 
 import inspect
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import cycle
@@ -21,6 +22,8 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#5
 MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
 WIDTH = 7.6
 CORE_PACKAGES = ("python", "lsmachines", "numpy", "scipy", "numba", "scikit-learn")
+# Such as "(−0.2 to +1.4)" and "2.2e-05", which a browser would break in the middle.
+UNBROKEN = re.compile(r"\([-−+\d.,e%∞]+ to [-−+\d.,e%∞]+\)|\b\d(\.\d+)?e-\d+\b")
 
 
 def use_style() -> None:
@@ -79,6 +82,7 @@ def show_table(table: pd.DataFrame | list[dict[str, Any]], name: str | None = No
         return
     cells = cells.map(lambda cell: str(cell).replace(" ± ", "\u00a0±\u00a0"))
     export.keep(cells, name)
+    cells = cells.map(lambda cell: UNBROKEN.sub(r'<span class="unbroken">\g<0></span>', cell))
     say(cells.to_markdown(index=False, disable_numparse=True))
 
 

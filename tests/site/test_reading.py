@@ -12,17 +12,24 @@ CLIPPED = """() => [...document.querySelectorAll("article *:not(mjx-container *,
     .filter(box => {
         const overflow = getComputedStyle(box).overflowX;
         const side = box.querySelector("table") ? "previousElementSibling" : "nextElementSibling";
-        const hint = (box.closest("div.math") ?? box)[side];
+        const hint = (box.closest("div.math, .punctuated") ?? box)[side];
         const says = hint?.matches(".scroll-hint:not([hidden])") && box.tabIndex == 0;
         return overflow != "visible" && !(overflow == "auto" && says);
     })
     .map(box => `${box.tagName}.${box.className}: ${box.textContent.slice(0, 60)}`)"""
 NEEDLESS_HINTS = """() => [...document.querySelectorAll("span.math.scrolls")]
-    .filter(box => box.querySelector("mjx-math").offsetWidth < box.clientWidth)
+    .filter(box => box.querySelector("mjx-math").offsetWidth <= box.clientWidth + 1)
     .map(box => box.textContent)"""
 BROKEN_OPTIONS = """() => [...document.querySelectorAll("article code .pre")]
     .filter(word => word.textContent.startsWith("--") && word.getClientRects().length > 1)
     .map(word => word.textContent)"""
+STRANDED_MARKS = """() => [...document.querySelectorAll("article span.math")].filter(box => {
+    if (!/^[.,]/.test(box.nextSibling?.data ?? "")) return false;
+    const mark = new Range();
+    mark.setStart(box.nextSibling, 0);
+    mark.setEnd(box.nextSibling, 1);
+    return mark.getBoundingClientRect().left < box.getBoundingClientRect().right - 1;
+}).map(box => box.textContent)"""
 SETTLED = """async () => {
     await window.MathJax?.startup?.promise;
     await document.fonts.ready;
@@ -42,6 +49,7 @@ def test_nothing_is_clipped_on_a_phone_and_no_table_scrolls_on_a_laptop(page, ad
     assert page.evaluate(CLIPPED) == []
     assert page.evaluate(NEEDLESS_HINTS) == []
     assert page.evaluate(BROKEN_OPTIONS) == []
+    assert page.evaluate(STRANDED_MARKS) == []
 
     page.set_viewport_size(LAPTOP)
     column = page.locator("article > section").bounding_box()
@@ -49,10 +57,11 @@ def test_nothing_is_clipped_on_a_phone_and_no_table_scrolls_on_a_laptop(page, ad
     assert max(widths, default=0) <= column["width"] + 1
 
 
-def test_a_swiped_table_keeps_its_row_labels(page, address):
-    page.goto(address + "notebooks/experiments/elm_faces.html")
+@pytest.mark.parametrize(("name", "n_labels"), [("elm_faces", 1), ("lssvm_ablation", 2)])
+def test_a_swiped_table_keeps_its_row_labels(page, address, name, n_labels):
+    page.goto(f"{address}notebooks/experiments/{name}.html")
     box = page.locator(".scrolls:has(table)").first
-    label, number = box.locator("td").nth(0), box.locator("td").nth(1)
+    label, number = box.locator("td").nth(n_labels - 1), box.locator("td").nth(n_labels)
     before = label.bounding_box()["x"], number.bounding_box()["x"]
     box.evaluate("box => box.scrollLeft = box.scrollWidth")
     assert label.bounding_box()["x"] == pytest.approx(before[0], abs=1.5)
@@ -92,6 +101,19 @@ def test_the_api_contents_show_each_method_whole(page, address):
     names = page.locator(".page-toc code")
     assert "predict_interval()" in names.all_inner_texts()
     assert max(names.evaluate_all("all => all.map(e => e.getBoundingClientRect().right)")) <= edge
+
+
+def test_the_api_keeps_names_whole_and_quotes_straight(page, address):
+    page.goto(address + "book/api.html")
+    names = page.locator(".field-list dt strong").evaluate_all(
+        """all => all.map(name => {
+            const text = new Range();
+            text.selectNodeContents(name);
+            return [name.textContent, text.getClientRects().length];
+        })"""
+    )
+    assert {lines for name, lines in names if " " not in name} == {1}
+    assert 'default="sigmoid"' in page.locator("article").inner_text()
 
 
 def test_search_quotes_prose_and_its_highlights_are_legible_in_the_dark(page, address):
