@@ -93,18 +93,22 @@ def show_effects(comparison: Comparison, name: str | None = None, **options: Any
     show_table(effects_table(comparison, **options), name)
 
 
-def show_overall(comparison: Comparison) -> None:
+def show_overall(*comparisons: Comparison) -> None:
     """A row for each rival: the effect across the sets, and the count of single sets."""
-    by_pair, measure = comparison.by_set.groupby(["method", "rival"])["outcome"], comparison.measure
     show_table(
         [
             {
                 "Against": label(row.rival),
                 "Across the sets": cell(row, measure),
                 "Detectable": size(row.detectable, measure),
-                "Single sets": tally(by_pair.get_group((row.method, row.rival))),
+                "Single sets": tally(
+                    by_set.groupby(["method", "rival"])["outcome"].get_group(
+                        (row.method, row.rival)
+                    )
+                ),
             }
-            for row in comparison.overall.itertuples()
+            for measure, by_set, overall in comparisons
+            for row in overall.itertuples()
         ]
     )
 

@@ -29,7 +29,7 @@ def export_model(model: Any, path: str | os.PathLike[str]) -> None:
     path : str or Path
         A name that ends in ``.h`` gives a C99 header, which allocates nothing and defines
         ``void lsm_predict(const float *x, float *out)``. One that ends in ``.onnx`` gives a graph
-        that takes one float32 matrix, and needs the extra ``lsmachines[onnx]``.
+        that takes one float32 matrix, and needs the package ``onnx``.
 
     Warns
     -----
