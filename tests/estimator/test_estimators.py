@@ -34,8 +34,12 @@ X[:, 0] += np.sign(X[:, 0])
 SIDE = (X[:, 0] > 0).astype(int)
 
 
-@parametrize_with_checks([cls() for cls in (*REGRESSORS[:2], *CLASSIFIERS[:2], TwoDirectionalPCA)])
-def test_scikit_learn_checks(estimator, check):
+def with_checks(is_self_tuning):
+    models = [cls() for cls in (*REGRESSORS, *CLASSIFIERS, TwoDirectionalPCA)]
+    return parametrize_with_checks([m for m in models if hasattr(m, "cv") == is_self_tuning])
+
+
+def run_check(estimator, check):
     if check.func.__name__.endswith("predict_proba") and not hasattr(estimator, "predict_proba"):
         # scikit-learn would skip this one. Only the self-tuning classifiers have probabilities.
         assert not hasattr(estimator, "cv")
@@ -43,10 +47,15 @@ def test_scikit_learn_checks(estimator, check):
         check(estimator)
 
 
+@with_checks(is_self_tuning=False)
+def test_scikit_learn_checks(estimator, check):
+    run_check(estimator, check)
+
+
 @pytest.mark.slow
-@parametrize_with_checks([cls() for cls in (*REGRESSORS[2:], *CLASSIFIERS[2:])])
+@with_checks(is_self_tuning=True)
 def test_scikit_learn_checks_of_the_self_tuning_models(estimator, check):
-    check(estimator)
+    run_check(estimator, check)
 
 
 @pytest.mark.parametrize("cls", CLASSIFIERS)

@@ -17,8 +17,12 @@ CLIPPED = """() => [...document.querySelectorAll("article *:not(mjx-container *,
         return overflow != "visible" && !(overflow == "auto" && says);
     })
     .map(box => `${box.tagName}.${box.className}: ${box.textContent.slice(0, 60)}`)"""
-NEEDLESS_HINTS = """() => [...document.querySelectorAll("span.math.scrolls")]
-    .filter(box => box.querySelector("mjx-math").offsetWidth <= box.clientWidth + 1)
+# An inline formula scrolls if it is wider than its line, and only then.
+WRONG_HINTS = """() => [...document.querySelectorAll("article span.math")]
+    .filter(box => {
+        const isWide = box.querySelector("mjx-math").offsetWidth > box.clientWidth + 2;
+        return isWide != box.matches(".scrolls");
+    })
     .map(box => box.textContent)"""
 BROKEN_OPTIONS = """() => [...document.querySelectorAll("article code .pre")]
     .filter(word => word.textContent.startsWith("--") && word.getClientRects().length > 1)
@@ -47,7 +51,7 @@ def test_nothing_is_clipped_on_a_phone_and_no_table_scrolls_on_a_laptop(page, ad
     assert page.locator("mjx-merror, [data-mjx-error]").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"] + 1
     assert page.evaluate(CLIPPED) == []
-    assert page.evaluate(NEEDLESS_HINTS) == []
+    assert page.evaluate(WRONG_HINTS) == []
     assert page.evaluate(BROKEN_OPTIONS) == []
     assert page.evaluate(STRANDED_MARKS) == []
 
