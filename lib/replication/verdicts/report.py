@@ -95,22 +95,19 @@ def show_effects(comparison: Comparison, name: str | None = None, **options: Any
 
 def show_overall(*comparisons: Comparison) -> None:
     """A row for each rival: the effect across the sets, and the count of single sets."""
-    show_table(
-        [
+    rows = []
+    for measure, by_set, overall in comparisons:
+        outcomes = by_set.groupby(["method", "rival"])["outcome"]
+        rows += [
             {
                 "Against": label(row.rival),
                 "Across the sets": cell(row, measure),
                 "Detectable": size(row.detectable, measure),
-                "Single sets": tally(
-                    by_set.groupby(["method", "rival"])["outcome"].get_group(
-                        (row.method, row.rival)
-                    )
-                ),
+                "Single sets": tally(outcomes.get_group((row.method, row.rival))),
             }
-            for measure, by_set, overall in comparisons
             for row in overall.itertuples()
         ]
-    )
+    show_table(rows)
 
 
 def draw_effects(axis: Any, comparison: Comparison, reach: float) -> None:
