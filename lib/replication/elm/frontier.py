@@ -21,6 +21,7 @@ from replication.runner.revisions import ELM_SOLVER
 from replication.runner.sources import DataChoice, Source
 from replication.runner.store import Row
 from replication.runner.trials import Trial, with_each_seed
+from replication.split import Split
 
 BUDGETS = (5, 10, 20, 50, 100)
 RIDGES = (0.003, 0.03, 0.3, 3.0)
@@ -75,7 +76,7 @@ def pruned_candidates(
     last = {}
     for _ in range(int(SEARCH["steps"])):
         coef = _solve(H, T, a, b, penalty)
-        count = nodes_per_output(coef)
+        count = nodes_in_use(coef)
         if count > max(budgets):
             break
         tightest = min(budget for budget in budgets if count <= budget)
@@ -106,7 +107,7 @@ def best_within(
             candidates += ridge_candidates(H, T, b, budgets)
     best = []
     for budget in budgets:
-        within = [each for each in candidates if nodes_per_output(each.coef) <= budget]
+        within = [each for each in candidates if nodes_in_use(each.coef) <= budget]
         best.append(min(within, key=lambda each: each.cv_error))
     return best
 
@@ -143,6 +144,11 @@ def _ridges(method: str) -> Sequence[float]:
     return RIDGES if method.startswith("l2-") else (0.0,)
 
 
+def search_of(method: str, budgets: Sequence[int] = BUDGETS) -> dict[str, Any]:
+    """A budget counts each node that any output uses."""
+    return SEARCH | {"ridges": _ridges(method), "budgets": list(budgets), "counts": "nodes in use"}
+
+
 def _trial(
     source: Source,
     setting: protocol.Setting,
@@ -153,7 +159,7 @@ def _trial(
     """With a seed of 0, and a row for each budget."""
     if extra or method == "l2-full":
         budgets = [setting.n_hidden]
-    model = extra.settings if extra else SEARCH | {"ridges": _ridges(method), "budgets": budgets}
+    model = extra.settings if extra else search_of(method, budgets)
     return Trial(
         source.name,
         method,
@@ -172,6 +178,10 @@ def measure(trial: Trial) -> list[Row]:
     data = protocol.split(trial.source, trial.seed, trial.settings["n_train"])
     if trial.extra:
         return run_extra(data, trial, score_extra)
+    return measure_on(data, trial)
+
+
+def measure_on(data: Split, trial: Trial) -> list[Row]:
     layer = protocol.hidden_layer(data.X_train.shape[1], trial.factors["n_hidden"], trial.seed)
     classes = np.unique(data.y_train)
     H = layer(data.X_train)

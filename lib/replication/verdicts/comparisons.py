@@ -126,7 +126,7 @@ def compare(
                 effect = measure.effect(ours, theirs, group["overlap"].iloc[0], level)
                 rows.append((dataset, method, rival, len(both), *effect))
     by_set = pd.DataFrame(rows, columns=COLUMNS)
-    return Comparison(measure, _judged(by_set, measure, level), across(by_set, measure, level))
+    return Comparison(measure, judged(by_set, measure, level), across(by_set, measure, level))
 
 
 def across(by_set: pd.DataFrame, measure: Measure, level: float = 0.05) -> pd.DataFrame:
@@ -137,10 +137,10 @@ def across(by_set: pd.DataFrame, measure: Measure, level: float = 0.05) -> pd.Da
         if n_sets > 1:
             effect = inference.t_effect(estimates.to_numpy(), 1 / n_sets, level)
             rows.append((None, method, rival, n_sets, *effect))
-    return _judged(pd.DataFrame(rows, columns=COLUMNS), measure, level)
+    return judged(pd.DataFrame(rows, columns=COLUMNS), measure, level)
 
 
-def _judged(table: pd.DataFrame, measure: Measure, level: float) -> pd.DataFrame:
+def judged(table: pd.DataFrame, measure: Measure, level: float) -> pd.DataFrame:
     """Add each row's outcome, after Holm's adjustment within the table."""
     adjusted = inference.holm(table["p"].to_numpy(dtype=float))
     is_within = (table["low"] > -measure.margin) & (table["high"] < measure.margin)

@@ -8,6 +8,8 @@ from scipy import optimize, stats
 from lsmachines._numeric.typing import Floats
 
 POWER = 0.8
+# On normal values, the signed-rank test needs 1/0.955 times as many as the t-test.
+RANK_EFFICIENCY = 3 / np.pi
 # In simulation the bare correction finds a false effect about 6% of the time at the 5% level.
 SAFETY = 1.25
 # With fewer trials, bounded values that all have one sign would pass too easily.
@@ -74,6 +76,39 @@ def ratio_effect(first: Floats, second: Floats, overlap: float, level: float) ->
     critical = stats.t.isf(level / 2, len(logs) - 1)
     p_value = t_effect(np.tanh(logs / 2), factor).p
     return Effect(theta_at(0), theta_at(critical), theta_at(-critical), p_value)
+
+
+def rank_effect(values: Floats, level: float = 0.05) -> Effect:
+    """The typical one of independent values, by Wilcoxon's signed-rank test.
+
+    The estimate is Hodges and Lehmann's: the median of the means of all pairs. The test rejects a
+    centre that has too few of those means on one side, so two of them bound the interval.
+    """
+    count = len(values)
+    first, second = np.triu_indices(count)
+    pair_means = np.sort((values[first] + values[second]) / 2)
+    deviation = np.sqrt(count * (count + 1) * (2 * count + 1) / 24)
+    n_outside = int(np.floor(len(pair_means) / 2 - stats.norm.isf(level / 2) * deviation - 0.5))
+    estimate = float(np.median(pair_means))
+    if n_outside < 0:
+        return Effect(estimate, -np.inf, np.inf, 1.0)
+    test = stats.wilcoxon(values, zero_method="zsplit", correction=True, method="approx")
+    low, high = pair_means[[n_outside, -1 - n_outside]]
+    # With many ties at zero, the test can reject a centre that the interval holds.
+    p_value = max(test.pvalue, level) if low <= 0 <= high else test.pvalue
+    return Effect(estimate, float(low), float(high), float(p_value))
+
+
+def rank_power(deviation: float, count: int, margin: float, n_tests: int) -> tuple[float, float]:
+    """What `rank_effect` can do at the 5% level, for normal values with this standard deviation.
+
+    Returns the least effect that it finds four times in five among `n_tests`, and the chance that
+    its interval lies within the margin if there is no effect.
+    """
+    error = deviation / np.sqrt(RANK_EFFICIENCY * count)
+    least_effect = error * (stats.norm.isf(0.025 / n_tests) + stats.norm.isf(1 - POWER))
+    room = margin / error - stats.norm.isf(0.025)
+    return float(least_effect), float(max(2 * stats.norm.cdf(room) - 1, 0.0))
 
 
 def distances_from_median(scores: Floats) -> Floats:

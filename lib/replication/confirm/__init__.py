@@ -1,0 +1,1 @@
+"""The confirmatory study, which book/plan.md specifies."""
