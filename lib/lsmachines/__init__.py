@@ -7,6 +7,7 @@ from lsmachines.datasets.loaders import load_dataset
 from lsmachines.elm.bounds import convergence_bound
 from lsmachines.elm.cv import ELMClassifierCV, ELMRegressorCV
 from lsmachines.elm.estimators import ELMClassifier, ELMRegressor
+from lsmachines.elm.linear.estimators import SparseLinearClassifierCV, SparseLinearRegressorCV
 from lsmachines.elm.readout import solve_readout
 from lsmachines.elm.threshold import half_threshold
 from lsmachines.lssvm.cv import CoupledLSSVMClassifierCV, CoupledLSSVMRegressorCV
@@ -31,6 +32,8 @@ __all__ = [
     "Gaussian",
     "Matern",
     "Polynomial",
+    "SparseLinearClassifierCV",
+    "SparseLinearRegressorCV",
     "TwoDirectionalPCA",
     "convergence_bound",
     "export_model",

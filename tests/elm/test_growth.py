@@ -158,4 +158,4 @@ def test_coordinate_descent_ends_at_a_stationary_point_within_its_cap(max_active
 )
 def test_a_path_ends_when_large_networks_gain_only_crumbs(n_active, gain, length):
     points = (SimpleNamespace(n_active=n_active, error=(1 - gain) ** k) for k in range(30))
-    assert len(path._while_improving(points, lambda: None)) == length
+    assert len(path.while_improving(points, path.SCHEDULE, lambda: None)) == length

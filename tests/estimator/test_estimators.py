@@ -1,4 +1,4 @@
-"""What all eight estimators have in common."""
+"""What all the estimators have in common."""
 
 from functools import partial
 
@@ -21,14 +21,18 @@ from lsmachines import (
     ELMRegressorCV,
     Gaussian,
     Polynomial,
+    SparseLinearClassifierCV,
+    SparseLinearRegressorCV,
     TwoDirectionalPCA,
 )
 
 # Few nodes keep the many fits of the checks quick.
 REGRESSORS = [ELMRegressor, CoupledLSSVMRegressor]
 REGRESSORS += [partial(ELMRegressorCV, n_hidden=25), CoupledLSSVMRegressorCV]
+REGRESSORS += [SparseLinearRegressorCV]
 CLASSIFIERS = [ELMClassifier, CoupledLSSVMClassifier]
 CLASSIFIERS += [partial(ELMClassifierCV, n_hidden=25), CoupledLSSVMClassifierCV]
+CLASSIFIERS += [SparseLinearClassifierCV]
 X = np.random.default_rng(0).normal(size=(90, 3))
 X[:, 0] += np.sign(X[:, 0])
 SIDE = (X[:, 0] > 0).astype(int)

@@ -5,6 +5,7 @@ import numpy as np
 from lsmachines._numeric.typing import Floats
 
 YEAR = 365.2425
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 # Days are counted from 1 January 1970, which was a Thursday.
 _DAYS_SINCE_MONDAY = 3
 

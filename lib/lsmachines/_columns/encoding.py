@@ -1,5 +1,6 @@
 """Turn each column's numbers into features: gaps filled, dates as cycles, levels as indicators."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import fdtrc
 from lsmachines._columns import Column
 from lsmachines._columns.cycles import cycle_features, learn_cycles
 from lsmachines._columns.levels import UNKNOWN
+from lsmachines._numeric.blocks import column_blocks
 from lsmachines._numeric.outliers import wild_cells
 from lsmachines._numeric.rows import Fold, Rows
 from lsmachines._numeric.typing import Array, Floats, Indices
@@ -50,40 +52,63 @@ def is_plain(columns: list[Column]) -> bool:
 
 def learn_encoding(columns: list[Column], rows: Rows) -> list[Column]:
     """Add to each column's kind what the training rows say about it."""
+    summaries = _summaries(rows)
     learnt = []
-    for column, values in zip(columns, rows.X.T, strict=True):
-        column = column | {"has_gaps": bool(np.isnan(values).any())}
+    for column, values, summary in zip(columns, rows.X.T, summaries, strict=True):
+        column = column | {"has_gaps": summary.has_gaps}
         if column["kind"] == "category":
             column |= _learn_category(_level_codes(values, column), column, rows)
         elif column["kind"] != "identifier":
-            column |= _learn_quantity(values, column["kind"], rows.sample_weight)
+            column |= _learn_quantity(values, column["kind"], summary)
         learnt.append(column)
     return learnt
 
 
-def _learn_quantity(values: Floats, kind: str, sample_weight: Floats) -> Column:
-    is_known = ~np.isnan(values)
-    known = values[is_known].astype(np.float64)
-    weights = sample_weight[is_known]
-    low = float(known.min()) if len(known) else np.nan
-    high = float(known.max()) if len(known) else np.nan
-    varies = high > low
-    fill = _sound_mean(known, weights) if varies else np.nan_to_num(low)
+class _Summary(NamedTuple):
+    """Of one column's known values. With none, the first three are NaN."""
 
-    learnt: Column = {"low": low, "high": high, "fill": float(fill)}
+    low: float
+    high: float
+    mean: float
+    has_gaps: bool
+
+
+def _summaries(rows: Rows) -> Iterator[_Summary]:
+    """Many columns at a time, because a table of genes has tens of thousands."""
+    for block in column_blocks(*rows.X.shape):
+        X = rows.X[:, block].astype(np.float64)
+        is_gap = np.isnan(X)
+        has_gaps = is_gap.any(axis=0)
+        means = np.full(X.shape[1], np.nan)
+        means[~has_gaps] = _sound_means(X[:, ~has_gaps], rows.sample_weight)
+        for k in np.flatnonzero(has_gaps & ~is_gap.all(axis=0)):
+            is_known = ~is_gap[:, k]
+            (means[k],) = _sound_means(X[is_known, k, None], rows.sample_weight[is_known])
+        lows = np.fmin.reduce(X, axis=0)
+        highs = np.fmax.reduce(X, axis=0)
+        yield from map(_Summary, lows.tolist(), highs.tolist(), means.tolist(), has_gaps.tolist())
+
+
+def _sound_means(X: Floats, weights: Floats) -> Floats:
+    """Without wild cells, one of which could carry a mean beyond all the other values."""
+    means = weights @ X / weights.sum()
+    is_worth_a_search = np.abs(X - X.mean(axis=0)).max(axis=0) > 3 * X.std(axis=0)
+    suspects = X[:, is_worth_a_search]
+    sound_weights = np.where(wild_cells(suspects), 0.0, weights[:, None])
+    means[is_worth_a_search] = np.sum(sound_weights * suspects, axis=0) / sound_weights.sum(axis=0)
+    return means
+
+
+def _learn_quantity(values: Floats, kind: str, summary: _Summary) -> Column:
+    varies = summary.high > summary.low
+    fill = summary.mean if varies else float(np.nan_to_num(summary.low))
+    learnt: Column = {"low": summary.low, "high": summary.high, "fill": fill}
     if kind == "date":
+        known = values[~np.isnan(values)].astype(np.float64)
         learnt["cycles"] = learn_cycles(known) if varies else []
     elif kind == "time":
         learnt["cycles"] = ["time of day"]
     return learnt
-
-
-def _sound_mean(values: Floats, weights: Floats) -> float:
-    """Without wild cells, one of which could carry the mean beyond all the other values."""
-    is_worth_a_search = np.abs(values - values.mean()).max() > 3 * values.std()
-    if is_worth_a_search:
-        weights = np.where(wild_cells(values[:, None])[:, 0], 0.0, weights)
-    return float(values @ weights / weights.sum())
 
 
 def _learn_category(codes: Indices, column: Column, rows: Rows) -> Column:

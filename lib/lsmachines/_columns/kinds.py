@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype
 
@@ -44,9 +45,13 @@ _TIME = re.compile(r"(?i)(.*[\W_])?(year|month|week|day|date|time|hour|age)s?([\
 
 def learn_kinds(frame: pd.DataFrame, date_order: str | None = None) -> list[Column]:
     columns = []
-    for name, cells in frame.items():
+    for position, (name, dtype) in enumerate(frame.dtypes.items()):
+        # Taking a column out of a frame is slow, and a table of genes has tens of thousands.
+        if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+            columns.append({"name": str(name), "kind": "number"})
+            continue
         with naming(name):
-            columns.append({"name": str(name), **_kind(cells, date_order)})
+            columns.append({"name": str(name), **_kind(frame.iloc[:, position], date_order)})
     return columns
 
 

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from lsmachines._estimator.base import Classification
-from lsmachines._estimator.calibration import as_logits, calibrate
+from lsmachines._estimator.calibration import Calibration, as_logits, calibrate
 from lsmachines._estimator.self_tuning import SelfTuningEstimator
+from lsmachines._estimator.tuning import EncodedTable, TunedModel
 from lsmachines._numeric.typing import Floats
 
 
@@ -46,9 +47,14 @@ class SelfTuningClassifier(Classification, SelfTuningEstimator):
             calibration = calibrate(model, table.training, self.label_coding_)
 
             self._store(model, table)
-            self.logit_slope_ = calibration.slopes.reshape(table.output_shape)
-            self.logit_offset_ = calibration.offsets.reshape(table.output_shape)
+            self._store_calibration(calibration, model, table)
         return self
+
+    def _store_calibration(
+        self, calibration: Calibration, model: TunedModel, table: EncodedTable
+    ) -> None:
+        self.logit_slope_ = calibration.slopes.reshape(table.output_shape)
+        self.logit_offset_ = calibration.offsets.reshape(table.output_shape)
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Return a calibrated score for each class; for two classes, the log-odds of the second.

@@ -55,9 +55,14 @@ Domain = dict[str, Any]
 
 
 @single_threaded_blas()
-def learn_domain(table: EncodedTable) -> Domain:
-    sample = _sample(table.features.X)
-    X = table.features.X[sample].astype(np.float64)
+def learn_domain(table: EncodedTable, watched: Indices) -> Domain:
+    """Of the `watched` features. If there is none, one constant stands in for them."""
+    watches_all = len(watched) == table.features.X.shape[1]
+    subset = None if watches_all else watched
+    features = _among(table.features.X, subset)
+    is_unit = _among(table.features.roles[None] == "unit", subset)[0]
+    sample = _sample(features)
+    X = features[sample].astype(np.float64)
     # A mistyped cell must not widen the domain.
     is_sound = ~wild_cells(X).any(axis=1)
     if is_sound.mean() > 0.5:
@@ -69,7 +74,6 @@ def learn_domain(table: EncodedTable) -> Domain:
     if is_core.mean() <= 0.5:
         is_core[:] = True
 
-    is_unit = table.features.roles == "unit"
     held_out = np.empty((len(X), 2))
     blocks = block_numbers(sample, table.training.folds)
     for train, test in folds_from(blocks % N_FOLDS):
@@ -83,12 +87,20 @@ def learn_domain(table: EncodedTable) -> Domain:
         "limits": limits,
         "tail": _tail_exponent(np.column_stack([sizes, held_out])[is_core]),
         "closed": _closed_categories(table),
+        "watched": subset,
     }
+
+
+def _among(X: Array, watched: Indices | None) -> Array:
+    if watched is None:
+        return X
+    return X[:, watched] if len(watched) else np.zeros((len(X), 1), X.dtype)
 
 
 def novelty(X: Floats, domain: Domain, exact_above: float = 0.0) -> Floats:
     """Of rows of features. A result below `exact_above` may be too high, which saves time."""
     reach_limit, distance_limit = domain["limits"].tolist()
+    X = _among(X, domain["watched"])
     result = np.empty(len(X))
     for rows in row_blocks(*X.shape):
         scores = _scores(X[rows], domain, near=exact_above * distance_limit)

@@ -22,20 +22,26 @@ class HeldOutErrors(NamedTuple):
     stops_at_zero: bool
 
 
-def held_out_errors(best: ScaledModel, table: CheckedTable, shares: Floats) -> HeldOutErrors:
-    """`best` was fitted to the rows with a share. The others come last, with a weight of zero."""
+def held_out_errors(
+    best: ScaledModel, table: CheckedTable, shares: Floats, watched: Indices, keeps_scale: bool
+) -> HeldOutErrors:
+    """`best` was fitted to the rows with a share. The others come last, with a weight of zero.
+
+    An interval's width may depend on the `watched` features.
+    """
     training = best.table.training
     test, predicted = best.held_out
     if training.folds is None:
         as_given = np.argsort(best.table.positions[test], kind="stable")
         test = test[as_given]
         predicted = predicted[as_given]
-    X, T, _ = training.rows.take(test)
+    X = training.rows.X[np.ix_(test, watched)]
+    T = training.rows.T[test]
     tested = np.flatnonzero(shares)[test]
     # An interval should hold a row that a robust fit only doubted, so that has its whole weight.
     weights = table.rows.sample_weight[tested]
     # A skewed target that is never negative piles up near zero, where a model can overshoot.
-    stops_at_zero = bool(skew.functions_to_try(training.rows))
+    stops_at_zero = not keeps_scale and bool(skew.functions_to_try(training.rows))
     if stops_at_zero:
         predicted = np.maximum(predicted, 0.0)
 
@@ -44,7 +50,7 @@ def held_out_errors(best: ScaledModel, table: CheckedTable, shares: Floats) -> H
     if round(n_rows) >= intervals.ENOUGH_ROWS:
         blocks = block_numbers(test, training.folds)
         models = [
-            intervals.fit_intervals(X, y, its_predictions, weights, blocks)
+            intervals.fit_intervals(X, y, its_predictions, weights, blocks, watched)
             for y, its_predictions in zip(T.T, predicted.T, strict=True)
         ]
 

@@ -101,11 +101,17 @@ def interval_score(bounds: Floats, y: Floats, coverage: float) -> Floats:
 
 
 def fit_intervals(
-    X: Floats, y: Floats, predicted: Floats, sample_weight: Floats, blocks: Indices
+    X: Floats,
+    y: Floats,
+    predicted: Floats,
+    sample_weight: Floats,
+    blocks: Indices,
+    features: Indices | None = None,
 ) -> IntervalModel | None:
     """From one output's held-out rows. None means that one width for all rows scores as well.
 
     Rows with the same number in `blocks` belong together, and are held out together here too.
+    If X holds only some of the features, `features` has their positions.
     """
     residuals = y - predicted
     if not np.abs(residuals).max() > ROUNDING * np.abs(y).max():
@@ -138,6 +144,8 @@ def fit_intervals(
     varying_score = sample_weight @ interval_score(varying, residuals, COVERAGE)
     if not varying_score < (1 - MARGIN) * constant_score:
         return None
+    if features is not None:
+        model["inputs"] = np.append(0, features + 1)[model["inputs"]]
     return model | {
         "scores": scores,
         "positions": positions,

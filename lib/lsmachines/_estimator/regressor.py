@@ -74,7 +74,8 @@ class SelfTuningRegressor(Regression, SelfTuningEstimator):
                 predicted = robust.predictions(best, checked, shares)
                 warn_of_absurd_targets(checked.rows.T, predicted, checked.positions)
 
-            errors = held_out_errors(best, checked, shares)
+            watched = self._watched_features(best.model, best.table)
+            errors = held_out_errors(best, checked, shares, watched, tuner.keeps_scale)
             rows = best.table.training.rows
             target_mean, target_variance = mean_and_variance(rows.T, rows.sample_weight)
 

@@ -8,6 +8,7 @@ import numpy as np
 from pandas.util import hash_array
 
 from lsmachines._estimator.scaling import constant_values
+from lsmachines._numeric.blocks import column_blocks
 from lsmachines._numeric.rows import Rows, equal_rows
 from lsmachines._numeric.typing import Array, Floats, Indices
 
@@ -20,18 +21,19 @@ GAP = N_STEPS + 1
 def order_by_content(rows: Rows) -> Indices:
     """The order looks random, because it follows a hash of each row's inputs."""
     hashes = np.zeros(len(rows.X), np.uint64)
-    for k in np.flatnonzero(np.isnan(constant_values(rows.X))):
-        hashes += _cell_hashes(rows.X[:, k].astype(np.float64))
+    varying = np.flatnonzero(np.isnan(constant_values(rows.X)))
+    for block in column_blocks(len(rows.X), len(varying)):
+        hashes += _cell_hashes(rows.X[:, varying[block]].astype(np.float64)).sum(axis=1)
     exact_inputs = equal_rows(rows.X).set_of_row
     return np.lexsort([exact_inputs, rows.sample_weight, *rows.T.T, hashes])
 
 
-def _cell_hashes(column: Floats) -> Array:
-    is_gap = np.isnan(column)
-    known = column[~is_gap]
-    if not len(known):
-        return np.zeros(len(column), np.uint64)
-    shares = (column - known.min()) / (np.ptp(known) or 1.0)
-    steps = np.where(is_gap, GAP, np.rint(N_STEPS * shares)).astype(np.int64)
+def _cell_hashes(X: Floats) -> Array:
+    """A column of nothing but gaps gets zeros."""
+    lows = np.fmin.reduce(X, axis=0)
+    ranges = np.fmax.reduce(X, axis=0) - lows
+    shares = (X - lows) / np.where(ranges > 0, ranges, 1.0)
+    steps = np.where(np.isnan(X), GAP, np.rint(N_STEPS * shares)).astype(np.int64)
     # The sum tells the columns apart, in whatever order they stand.
-    return hash_array(steps + (GAP + 1) * steps.sum())
+    hashes = hash_array((steps + (GAP + 1) * steps.sum(axis=0)).ravel()).reshape(X.shape)
+    return hashes * ~np.isnan(lows)

@@ -16,7 +16,7 @@ from lsmachines._estimator.table_input import TableEstimator, column_shares, fea
 from lsmachines._estimator.training_data import output_shape
 from lsmachines._estimator.tuning import CheckedTable, EncodedTable, Training, TunedModel, Tuner
 from lsmachines._estimator.unfamiliar import CLEARLY, warn_of_unfamiliar_rows
-from lsmachines._numeric.typing import Floats
+from lsmachines._numeric.typing import Floats, Indices
 
 
 class SelfTuningEstimator(TableEstimator):
@@ -68,13 +68,17 @@ class SelfTuningEstimator(TableEstimator):
             training, table.positions, columns, features, table.output_shape, table.has_classes
         )
 
+    def _watched_features(self, model: TunedModel, table: EncodedTable) -> Indices:
+        """Those on which a row's novelty and the width of its interval may depend."""
+        return np.arange(table.features.X.shape[1])
+
     def _store(self, model: TunedModel, table: EncodedTable) -> None:
         sample_weight = table.training.rows.sample_weight
         self.columns_ = table.columns
         self.feature_importances_ = column_shares(
             model.importances, table.features, sample_weight, len(table.columns)
         )
-        self._domain = learn_domain(table)
+        self._domain = learn_domain(table, self._watched_features(model, table))
         self._set_fitted(model.attributes(table))
 
     def novelty(self, X: ArrayLike) -> Floats:

@@ -57,7 +57,7 @@ def tune_on_best_scale(tuner: Tuner, table: EncodedTable) -> ScaledModel:
 
 def _scales_to_try(tuner: Tuner, training: Training, needs_copy: bool) -> list[str]:
     functions = skew.functions_to_try(training.rows)
-    if not functions or (needs_copy and tuner.distillation is None):
+    if not functions or tuner.keeps_scale or (needs_copy and tuner.distillation is None):
         return [skew.OWN_SCALE]
     # The pilot knows nothing of the caller's folds, and they must have a say.
     if tuner.pilot is None or training.folds is not None:

@@ -85,12 +85,14 @@ class TunedModel(Protocol):
 
 
 class Tuner(NamedTuple):
-    """`tune` does the work. The other two serve a regressor whose target is skewed.
+    """`tune` does the work. The others serve a regressor whose target is skewed.
 
     `distillation` says how to copy a model, if that is possible. `pilot`, if there is one, gives a
-    cheap model's held-out outputs for scaled rows, to compare the target's scales by.
+    cheap model's held-out outputs for scaled rows, to compare the target's scales by. With
+    `keeps_scale` the outputs are the predictions: they are neither transformed nor stopped at zero.
     """
 
     tune: Callable[[Training], TunedModel]
     distillation: Distillation | None = None
     pilot: Callable[[Rows], HeldOut] | None = None
+    keeps_scale: bool = False

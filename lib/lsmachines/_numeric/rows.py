@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lsmachines._numeric.blocks import row_blocks
 from lsmachines._numeric.typing import Floats, Indices
 
 ALL_ROWS = slice(None)
@@ -46,10 +47,16 @@ class EqualRows(NamedTuple):
 
 
 def equal_rows(X: Floats) -> EqualRows:
-    values = np.ascontiguousarray(X + 0.0)  # adding 0 gives −0 the bits of 0
+    values = np.add(X, 0.0, order="C")  # adding 0 gives −0 the bits of 0
     as_bytes = values.view(f"V{values.itemsize * values.shape[1]}").ravel()
-    _, first, set_of_row = np.unique(as_bytes, return_index=True, return_inverse=True)
-    return EqualRows(first, set_of_row)
+    # np.unique would make three more copies of a table that may be large.
+    order = np.argsort(as_bytes, kind="stable")
+    is_new = np.ones(len(X), dtype=bool)
+    for block in row_blocks(len(X) - 1, 4 * X.shape[1]):
+        is_new[1:][block] = as_bytes[order[1:][block]] != as_bytes[order[:-1][block]]
+    set_of_row = np.empty(len(X), dtype=np.intp)
+    set_of_row[order] = np.cumsum(is_new) - 1
+    return EqualRows(order[is_new], set_of_row)
 
 
 def tested_rows(folds: list[Fold]) -> Indices:

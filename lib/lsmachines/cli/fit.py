@@ -5,6 +5,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lsmachines._columns.kinds import CONVENTIONS
 from lsmachines._estimator.suspects import AbsurdTargetsWarning
@@ -13,8 +14,16 @@ from lsmachines.cli.messages import say, say_table
 from lsmachines.cli.problem import Problem, pose
 from lsmachines.cli.validation import choose_folds, cross_validate, fitted, without_copies
 from lsmachines.elm.cv import HIDDEN, ELMClassifierCV, ELMRegressorCV
+from lsmachines.elm.linear.estimators import (
+    BaseSparseLinearCV,
+    SparseLinearClassifierCV,
+    SparseLinearRegressorCV,
+)
 from lsmachines.lssvm.cv import CoupledLSSVMClassifierCV, CoupledLSSVMRegressorCV
 from lsmachines.saving.archive import save_model
+
+N_SHOWN = 5
+MOST_LISTED = 100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     related = parser.add_mutually_exclusive_group().add_argument
     related("--groups", metavar="COLUMN", help="hold out together the rows that share its value")
     related("--time", metavar="COLUMN", help="test only on rows later than the training rows")
-    add("--method", choices=["ensemble", "elm"], help="default: ensemble")
-    add("--max-active", type=int, metavar="N", help="the most nodes of an ELM; implies the ELM")
+    add("--method", choices=["ensemble", "elm", "linear"], help="default: ensemble")
+    add("--max-active", type=int, metavar="N", help="the most nodes or features; implies the ELM")
     add("--hidden", choices=HIDDEN, help="an ELM's hidden layer; default: random; implies the ELM")
     add("--robust", action="store_true", help="give little weight to targets that are far off")
     add("--folds", type=int, default=5, help="for the cross-validation; default: 5")
@@ -44,10 +53,12 @@ def run(options: argparse.Namespace) -> None:
         raise ValueError(f"--folds must be at least 2, got {options.folds}.")
     if options.max_active is not None and options.max_active < 1:
         raise ValueError(f"--max-active must be at least 1, got {options.max_active}.")
+    if options.hidden and options.method not in (None, "elm"):
+        raise ValueError("--hidden is for --method elm.")
+    if options.max_active and options.method == "ensemble":
+        raise ValueError("--max-active is for --method elm or --method linear.")
     if options.max_active or options.hidden:
-        if options.method == "ensemble":
-            raise ValueError("--max-active and --hidden are for --method elm.")
-        options.method = "elm"
+        options.method = options.method or "elm"
     table = files.read(options)
     problem = pose(table, options)
     if options.robust and not problem.is_regression:
@@ -60,8 +71,7 @@ def run(options: argparse.Namespace) -> None:
 
     task = "Regression" if problem.is_regression else f"{len(np.unique(problem.y))} classes"
     say(f"{task}. {len(problem.y):,} of the {len(table):,} rows have a target to learn from.")
-    uses = [(name, f"{table[name].isna().sum():,}", use) for name, use in problem.uses.items()]
-    say_table([("Column", "Gaps", "Used as"), *uses])
+    _say_uses(table, problem)
     n_copies = len(problem.y) - len(distinct.y)
     if n_copies:
         say(f"{n_copies:,} rows are copies of others, and are left out of the cross-validation.")
@@ -83,9 +93,32 @@ def run(options: argparse.Namespace) -> None:
         column["missing"] = options.missing
         column.update({key: as_read[key] for key in CONVENTIONS if key in as_read})
     save_model(model.set_params(verbose=False), options.model)
-    shares = sorted(zip(model.feature_importances_, problem.X, strict=True), reverse=True)[:5]
-    say_table([("Matters most", "Share"), *((name, f"{share:.0%}") for share, name in shares)])
+    _say_columns(model, problem)
     say(f"Saved {options.model}")
+
+
+def _say_columns(model: Any, problem: Problem) -> None:
+    shares = sorted(zip(model.feature_importances_, problem.X, strict=True), reverse=True)
+    if not isinstance(model, BaseSparseLinearCV):
+        rows = [(name, f"{share:.0%}") for share, name in shares[:N_SHOWN]]
+        say_table([("Matters most", "Share"), *rows])
+        return
+    chosen = [(name, f"{share:.0%}") for share, name in shares if share]
+    say(f"The model uses {len(chosen):,} of the {len(shares):,} columns.")
+    if chosen:
+        say_table([("Column", "Share"), *chosen])
+
+
+def _say_uses(table: pd.DataFrame, problem: Problem) -> None:
+    """A table of genes has thousands of plain columns, which would bury the others."""
+    gaps = table.isna().sum()
+    uses = problem.uses
+    if len(uses) > MOST_LISTED:
+        uses = {name: use for name, use in uses.items() if use != "number"}
+    rows = [(name, f"{gaps[name]:,}", use) for name, use in uses.items()]
+    say_table([("Column", "Gaps", "Used as"), *rows])
+    if len(uses) < len(problem.uses):
+        say(f"The other {len(problem.uses) - len(uses):,} columns are used as numbers.")
 
 
 def _model(problem: Problem, options: argparse.Namespace) -> Any:
@@ -95,6 +128,9 @@ def _model(problem: Problem, options: argparse.Namespace) -> Any:
     if options.method == "elm":
         elm = ELMRegressorCV if problem.is_regression else ELMClassifierCV
         return elm(max_active=options.max_active, hidden=options.hidden or "random", **settings)
+    if options.method == "linear":
+        linear = SparseLinearRegressorCV if problem.is_regression else SparseLinearClassifierCV
+        return linear(max_active=options.max_active, **settings)
     ensemble = CoupledLSSVMRegressorCV if problem.is_regression else CoupledLSSVMClassifierCV
     return ensemble(**settings)
 

@@ -1,7 +1,7 @@
 """Choose an ELM's penalties by held-out error, along a regularisation path."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from lsmachines._numeric.moments import Moments
 from lsmachines._numeric.progress import progress
 from lsmachines._numeric.rows import Fold, HeldOut, Rows, tested_rows
 from lsmachines._numeric.threads import single_threaded_blas
-from lsmachines._numeric.typing import Floats, Indices
+from lsmachines._numeric.typing import Array, Floats, Indices
 from lsmachines.elm.fitting.streaming import design_of
 from lsmachines.elm.fitting.updating import certify
 from lsmachines.elm.fold_sums import squared_error, sums_of_test_rows, sums_of_training_rows
@@ -18,23 +18,41 @@ from lsmachines.elm.hidden import HiddenLayer
 from lsmachines.elm.network import Network
 from lsmachines.elm.objective import Penalty
 from lsmachines.elm.readout import MAX_ITER, TOL
-from lsmachines.elm.solvers.rowwise import RowSearch, norms
+from lsmachines.elm.solvers.rowwise import RowSearch
 
-# Each step multiplies the sparse penalty by this, for at most so many steps.
-DECAY = 0.6
-LONGEST = 36
-# A path ends after this many steps without a lower held-out error.
-PATIENCE = 4
 # With many rows the error keeps falling by crumbs, while a step costs the cube of the nodes. From
-# so many nodes on, those steps must together gain this share, a tenth of `sparsest_good`'s slack.
+# so many nodes on, a path's last steps must gain this share, a tenth of `sparsest_good`'s slack.
 COSTLY_NODES = 100
 LEAST_GAIN = 0.002
 # A fold's fit only has to give its held-out error, which needs fewer digits.
 FOLD_TOL = 1e-4
-# Coordinate descent takes over from so many nodes, below which a factorisation is cheap, if the
-# ridge is at least this share of a node's mean sum of squares, below which it needs many sweeps.
-MANY_NODES = 32
-STRONG_RIDGE = 0.1
+
+
+class Schedule(NamedTuple):
+    """Each step multiplies the sparse penalty by `decay`, for at most `longest` steps.
+
+    A path ends after `patience` steps without a lower held-out error.
+    """
+
+    decay: float
+    longest: int
+    patience: int
+
+    def penalties(self, top: float, b: float) -> list[Penalty]:
+        """From `top`, which is 0 if no node is of any use."""
+        strengths = (top or 1.0) * self.decay ** np.arange(self.longest)
+        return [Penalty(float(a), b, p=0.5) for a in strengths]
+
+
+SCHEDULE = Schedule(decay=0.6, longest=36, patience=4)
+
+
+class HasNodes(Protocol):
+    @property
+    def nodes(self) -> Indices: ...
+
+
+Fit = TypeVar("Fit", bound=HasNodes)
 
 
 class SparseFit(NamedTuple):
@@ -55,12 +73,12 @@ class SparseFit(NamedTuple):
         return Network(self.scaling, self.layer, readout, self.intercept)
 
 
-class PathPoint(NamedTuple):
+class PathPoint(NamedTuple, Generic[Fit]):
     """One penalty and its held-out error. `fits` has that on all rows, and then each fold's."""
 
     penalty: Penalty
     error: float
-    fits: list[SparseFit]
+    fits: list[Fit]
 
     @property
     def n_active(self) -> int:
@@ -73,7 +91,7 @@ class PrunedNetwork(NamedTuple):
     network: Network
     penalty: Penalty
     held_out: HeldOut
-    path: list[PathPoint]
+    path: list[PathPoint[SparseFit]]
     best: int
     objective: float
     lower_bound: float
@@ -83,6 +101,20 @@ def sparsest_good(n_active: Sequence[int], errors: Sequence[float], slack: float
     """Which point has the fewest nodes, among those whose error is within `slack` of the least."""
     good = [i for i, error in enumerate(errors) if error <= (1 + slack) * min(errors)]
     return min(good, key=lambda i: (n_active[i], errors[i]))
+
+
+def sparsest_point(points: Sequence[PathPoint]) -> int:
+    return sparsest_good([point.n_active for point in points], [point.error for point in points])
+
+
+def path_table(points: Sequence[PathPoint]) -> dict[str, Array]:
+    """The estimators' `path_`."""
+    return {
+        "gamma": np.array([point.penalty.a for point in points]),
+        "eps": np.array([point.penalty.b for point in points]),
+        "n_active": np.array([point.n_active for point in points]),
+        "error": np.array([point.error for point in points]),
+    }
 
 
 class _ReadoutSearch:
@@ -98,14 +130,7 @@ class _ReadoutSearch:
         self._target_mean, self._node_mean = np.split(sums.mean, [n_outputs])
 
     def descend(self, start: Floats, penalty: Penalty, max_active: int) -> Floats:
-        is_large = np.count_nonzero(norms(start)) >= MANY_NODES
-        is_uncoupled = 2 * penalty.b >= STRONG_RIDGE * self.design.squared_norms.mean()
-        if is_large and is_uncoupled:
-            start, has_settled = self.search.sweep(start, penalty, self._tol, max_active)
-            if has_settled:
-                return start
-        coef, *_ = self.search.descend(start, penalty, self._tol, MAX_ITER, max_active)
-        return coef
+        return self.search.step_of_path(start, penalty, self._tol, MAX_ITER, max_active)
 
     def fit_of(self, coef: Floats) -> SparseFit:
         nodes = np.flatnonzero(coef.any(axis=1))
@@ -132,12 +157,11 @@ class RegularisationPath:
 
     def tuned(self, ridges: list[float], max_active: int, verbose: object) -> PrunedNetwork:
         """Follow the path for each b in `ridges`, and keep the sparsest good point."""
-        points: list[PathPoint] = []
+        points: list[PathPoint[SparseFit]] = []
         with single_threaded_blas(), progress("Penalties", None, verbose) as advance:
             for b in ridges:
-                points += _while_improving(self._follow(b, max_active), advance)
-            n_active = [point.n_active for point in points]
-            best = sparsest_good(n_active, [point.error for point in points])
+                points += while_improving(self._follow(b, max_active), SCHEDULE, advance)
+            best = sparsest_point(points)
             kept = points[best]
             network = kept.fits[0].on_all_nodes()
             objective, bound = certify(self._whole.design, network.readout, kept.penalty)
@@ -148,9 +172,7 @@ class RegularisationPath:
         searches = [self._whole, *self._in_folds]
         design = self._whole.design
         coefs = np.zeros((len(searches), design.n_nodes, design.n_outputs))
-        top = self._whole.search.largest_penalty(b) or 1.0
-        for a in top * DECAY ** np.arange(LONGEST):
-            penalty = Penalty(float(a), b, p=0.5)
+        for penalty in SCHEDULE.penalties(self._whole.search.largest_penalty(b), b):
             fits = []
             for i, search in enumerate(searches):
                 coefs[i] = search.descend(coefs[i], penalty, max_active)
@@ -173,20 +195,22 @@ class RegularisationPath:
         return HeldOut(tested_rows(self._folds), np.concatenate(outputs))
 
 
-def _while_improving(path: Iterator[PathPoint], advance: Callable[[], object]) -> list[PathPoint]:
+def while_improving(
+    path: Iterator[PathPoint[Fit]], schedule: Schedule, advance: Callable[[], object]
+) -> list[PathPoint[Fit]]:
     points = []
     for point in path:
         points.append(point)
         advance()
         # The error is level for the first few steps, until nodes enter.
-        has_started = point.n_active > 1 and len(points) > 2 * PATIENCE
-        if has_started and _has_stalled(points):
+        has_started = point.n_active > 1 and len(points) > 2 * schedule.patience
+        if has_started and _has_stalled(points, schedule.patience):
             break
     return points
 
 
-def _has_stalled(points: list[PathPoint]) -> bool:
-    earlier = min(point.error for point in points[:-PATIENCE])
-    recent = min(point.error for point in points[-PATIENCE:])
+def _has_stalled(points: list[PathPoint], patience: int) -> bool:
+    earlier = min(point.error for point in points[:-patience])
+    recent = min(point.error for point in points[-patience:])
     least_gain = LEAST_GAIN if points[-1].n_active >= COSTLY_NODES else 0.0
     return recent >= (1 - least_gain) * earlier

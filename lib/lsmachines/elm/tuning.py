@@ -19,7 +19,7 @@ from lsmachines.elm.hidden import HiddenLayer, auto_scale
 from lsmachines.elm.learnt.discriminant import with_discriminant
 from lsmachines.elm.learnt.losses import Loss
 from lsmachines.elm.learnt.tuning import Learning, tune_sampled, tune_trained
-from lsmachines.elm.path import PrunedNetwork, RegularisationPath
+from lsmachines.elm.path import PrunedNetwork, RegularisationPath, path_table
 from lsmachines.elm.seeds import Seeds, next_draw
 from lsmachines.elm.skewed import skewed_columns, step_nodes, with_steps
 
@@ -83,12 +83,7 @@ class TunedELM:
             "gamma_": pruned.penalty.a,
             "eps_": pruned.penalty.b,
             "best_index_": pruned.best,
-            "path_": {
-                "gamma": np.array([point.penalty.a for point in pruned.path]),
-                "eps": np.array([point.penalty.b for point in pruned.path]),
-                "n_active": np.array([point.n_active for point in pruned.path]),
-                "error": np.array([point.error for point in pruned.path]),
-            },
+            "path_": path_table(pruned.path),
             "sums_": replace(sums, row_weight=float(row_weight)),
             "_seeds": self.seeds,
         }

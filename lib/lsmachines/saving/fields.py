@@ -13,6 +13,7 @@ from lsmachines.elm.estimators import BaseELM, ELMClassifier, ELMRegressor
 from lsmachines.elm.fitting.streaming import RowChecksum
 from lsmachines.elm.fitting.training import History, LayerSettings
 from lsmachines.elm.fitting.updating import KeptSums
+from lsmachines.elm.linear.estimators import SparseLinearClassifierCV, SparseLinearRegressorCV
 from lsmachines.lssvm.cv import CoupledLSSVMClassifierCV, CoupledLSSVMRegressorCV
 from lsmachines.lssvm.estimators import CoupledLSSVMClassifier, CoupledLSSVMRegressor
 from lsmachines.saving.limits import Budget
@@ -29,6 +30,10 @@ _EXPANSION = (
 )  # fmt: skip
 _TABLE = ("columns_", "feature_importances_", "_domain", "_target_name")
 _PATH = (*_TABLE, "weight_scale_", "gamma_", "eps_", "path_", "best_index_")
+_LINEAR = (
+    *_TABLE, "n_features_in_", "coef_", "intercept_", "_nodes", "_weights", "n_active_",
+    "objective_", "lower_bound_", "gamma_", "eps_", "path_", "best_index_",
+)  # fmt: skip
 _SELECTION = (*_TABLE, "rank_knots_", "ridges_", "member_errors_", "coupling_")
 _INTERVALS = (
     "held_out_residuals_",
@@ -66,6 +71,8 @@ FIELDS: dict[type, tuple[str, ...]] = {
     ELMClassifier: (*_NETWORK, "n_iter_"),
     ELMRegressorCV: (*_NETWORK, *_PATH, *_INTERVALS),
     ELMClassifierCV: (*_NETWORK, *_PATH, *_LOGITS, "discriminant_"),
+    SparseLinearRegressorCV: (*_LINEAR, *_INTERVALS),
+    SparseLinearClassifierCV: _LINEAR,
     CoupledLSSVMRegressor: _EXPANSION,
     CoupledLSSVMClassifier: _EXPANSION,
     CoupledLSSVMRegressorCV: (*_EXPANSION, *_SELECTION, *_INTERVALS),

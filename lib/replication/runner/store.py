@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 PACKAGES = (
     "lsmachines", "numpy", "scipy", "numba", "scikit-learn", "xgboost-cpu", "xgboost", "deslib",
     "skglm", "celer", "himalaya", "hpelm", "scikit-elm", "torch", "timm", "onnxruntime",
-    "catboost", "lightgbm", "xrfm",
+    "catboost", "lightgbm", "xrfm", "abess",
 )  # fmt: skip
 # The widest comes first.
 VECTOR_FLAGS = {"avx512f": "AVX-512", "avx2": "AVX2"}

@@ -7,6 +7,7 @@ discriminant by their scatter within classes. By Woodbury's identity, these diff
 
 import numpy as np
 
+from lsmachines._numeric.moments import Moments
 from lsmachines._numeric.typing import Floats
 from lsmachines.elm.fitting.updating import KeptSums
 from lsmachines.elm.network import Network
@@ -20,9 +21,14 @@ RAREST = 1e-6
 
 
 def discriminant_of(network: Network, sums: KeptSums, penalty: Penalty) -> Floats:
-    """The matrix D for which the classes' log-odds are outputs @ D[:-1] + D[-1]."""
-    beta = network.readout[sums.nodes]
-    moments = sums.moments
+    return discriminant_from(network.readout[sums.nodes], sums.moments, penalty)
+
+
+def discriminant_from(beta: Floats, moments: Moments, penalty: Penalty) -> Floats:
+    """The matrix D for which the classes' log-odds are outputs @ D[:-1] + D[-1].
+
+    `moments` are those of the targets and of the nodes whose readout is `beta`.
+    """
     n_classes = beta.shape[1]
     target_mean = moments.mean[:n_classes]
     shares = np.maximum((target_mean + 1) / 2, RAREST)

@@ -84,7 +84,11 @@ class ADMM:
 
     def _ridge_step(self) -> None:
         anchors = self.z - self.u
-        for rho in set(self.rho.tolist()):
+        rhos = set(self.rho.tolist())
+        if len(rhos) == 1:  # on a small problem, picking out rows takes as long as the step
+            self.x[:] = self.design.ridge_step(self.outputs, anchors, rhos.pop())
+            return
+        for rho in rhos:
             rows = np.flatnonzero(self.rho == rho)
             self.x[rows] = self.design.ridge_step(self.outputs[rows], anchors[rows], rho)
 

@@ -39,6 +39,9 @@ class Design:
         """A new array with the given rows and columns of HᵀH."""
         return self._gram.take(nodes, axis=0).take(nodes, axis=1)
 
+    def restricted_to(self, nodes: Indices) -> "Design":
+        return Design(self.gram(nodes), self.linear[:, nodes], self.sum_of_squares)
+
     def residual(self, output: int, coef: Floats) -> DualVector:
         """The products of the residual T − Hβ."""
         correlation = self.linear[output] - coef @ self._gram

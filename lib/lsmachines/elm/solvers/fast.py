@@ -137,7 +137,7 @@ def _search(
         coef = np.zeros(design.n_nodes)
         if p == 0.5:
             patience = int(np.clip(PAIRS_OF_PATIENCE / (len(pool) * (n_active + 1)), 2, 100))
-            coef[pool], moves = tabu_search(tableau, a, patience, max_moves - n_moves)
+            coef[pool], moves = tabu_search(tableau, a, patience, max_moves - n_moves, len(pool))
         else:
             moves = pivot_to_minimum(tableau, a, max_moves - n_moves)
             coef[pool] = tableau.coef

@@ -22,9 +22,19 @@ from lsmachines.elm.solvers.solution import Solution, gradient_scale
 from lsmachines.elm.sparsity import best_coordinate
 from lsmachines.elm.threshold import threshold
 
+# Coordinate descent takes over from so many nodes, below which a factorisation is cheap, if the
+# ridge is at least this share of a node's mean sum of squares, below which it needs many sweeps.
+MANY_NODES = 32
+STRONG_RIDGE = 0.1
+
 
 def norms(rows: Floats) -> Floats:
     return np.sqrt(np.einsum("ij,ij->i", rows, rows))
+
+
+def largest_penalty(correlations: Floats, curvatures: Floats) -> float:
+    """The a above which none of these unused nodes can lower the objective."""
+    return float(np.max((correlations / threshold(1.0)) ** 1.5 / np.sqrt(curvatures), initial=0.0))
 
 
 class RowSearch:
@@ -38,7 +48,7 @@ class RowSearch:
     def largest_penalty(self, b: float) -> float:
         """The a above which no single node lowers the objective from β = 0."""
         curvature = self._gram.diagonal() + np.maximum(2 * b, self._damping)
-        return float(np.max((norms(self._linear) / threshold(1.0)) ** 1.5 / np.sqrt(curvature)))
+        return largest_penalty(norms(self._linear), curvature)
 
     def descend(
         self, start: Floats, penalty: Penalty, tol: float, max_iter: int, max_active: int
@@ -81,6 +91,19 @@ class RowSearch:
         answer = np.zeros_like(start)
         answer[result[0]] = result[1]
         return answer, step, violation
+
+    def step_of_path(
+        self, start: Floats, penalty: Penalty, tol: float, max_iter: int, max_active: int
+    ) -> Floats:
+        """β, by whichever of `sweep` and `descend` is the quicker."""
+        is_large = np.count_nonzero(norms(start)) >= MANY_NODES
+        is_uncoupled = 2 * penalty.b >= STRONG_RIDGE * self._gram.diagonal().mean()
+        if is_large and is_uncoupled:
+            start, has_settled = self.sweep(start, penalty, tol, max_active)
+            if has_settled:
+                return start
+        coef, *_ = self.descend(start, penalty, tol, max_iter, max_active)
+        return coef
 
     def sweep(
         self, start: Floats, penalty: Penalty, tol: float, max_active: int

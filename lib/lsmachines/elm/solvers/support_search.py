@@ -72,7 +72,9 @@ def add_cost(c_k: float, sigma_k: float, a: float) -> float:
 
 
 @compiled
-def _best_move(tableau: Tableau, a: float, is_free: Floats, aspiration: float) -> tuple[int, int]:
+def _best_move(
+    tableau: Tableau, a: float, is_free: Floats, aspiration: float, max_active: int
+) -> tuple[int, int]:
     """The row to drop and the node to add, either of which may be −1, that promise the most.
 
     A move that involves a node with is_free = 0 counts only if it changes F by less than
@@ -81,7 +83,8 @@ def _best_move(tableau: Tableau, a: float, is_free: Floats, aspiration: float) -
     coef, schur, correlation = tableau.coef, tableau.schur, tableau.correlation
     best, best_row, best_node = math.inf, -1, -1
     response, costs = np.zeros(coef.size), np.empty(coef.size)
-    for row in range(-1, tableau.size[0]):
+    first_row = -1 if tableau.size[0] < max_active else 0
+    for row in range(first_row, tableau.size[0]):
         exit_cost, shift, inverse_pivot, row_is_free = 0.0, 0.0, 0.0, 1.0
         if row >= 0:
             node, response = tableau.support[row], tableau.table[row]
@@ -107,7 +110,9 @@ def _best_move(tableau: Tableau, a: float, is_free: Floats, aspiration: float) -
 
 
 @compiled
-def tabu_search(tableau: Tableau, a: float, patience: int, max_moves: int) -> tuple[Floats, int]:
+def tabu_search(
+    tableau: Tableau, a: float, patience: int, max_moves: int, max_active: int
+) -> tuple[Floats, int]:
     """Add, drop and swap nodes, uphill if need be, until `patience` moves find nothing lower.
 
     Returns the best coefficients seen and the number of moves.
@@ -122,7 +127,7 @@ def tabu_search(tableau: Tableau, a: float, patience: int, max_moves: int) -> tu
         for k in range(coef.size):
             is_free[k] = 1.0 if free_from[k] <= move else 0.0
             margin += 1e-4 * a * math.sqrt(abs(coef[k])) / max(tableau.size[0], 1)
-        row, node = _best_move(tableau, a, is_free, best_value - value - 10.0 * margin)
+        row, node = _best_move(tableau, a, is_free, best_value - value - 10.0 * margin, max_active)
         if row < 0 and node < 0:
             break
         move += 1

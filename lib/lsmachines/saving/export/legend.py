@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lsmachines._columns import Column
-from lsmachines._columns.cycles import YEAR
+from lsmachines._columns.cycles import WEEKDAYS, YEAR
 from lsmachines._columns.encoding import feature_blocks
 from lsmachines._columns.levels import UNKNOWN
 
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 VALUES = {
     "number": "",
     "boolean": ": 1 for true, 0 for false",

@@ -1,0 +1,1 @@
+"""The sparse linear model beside other ways to choose columns."""
