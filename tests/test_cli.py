@@ -249,6 +249,22 @@ def test_a_failed_write_keeps_the_old_output(run, monkeypatch):
     assert Path("out.csv").read_text() == "old"
 
 
+def test_the_linear_method_lists_its_columns_and_not_all_the_others(run):
+    rng = np.random.default_rng(0)
+    genes = pd.DataFrame(rng.normal(size=(60, 120))).add_prefix("g")
+    genes.assign(size=3 * genes["g7"] - genes["g90"] + rng.normal(0, 0.1, 60)).to_csv(
+        "t.csv", index=False
+    )
+    status, report, _ = run("fit t.csv --model m.lsm --method linear --folds 2 --target size")
+    assert status == 0
+    assert "The model uses 2 of the 120 columns." in report
+    assert "The other 120 columns are used as numbers." in report
+    assert [line.split()[0] for line in report.splitlines() if line[:1] == "g"] == ["g7", "g90"]
+    assert run("predict m.lsm t.csv --output out.csv")[0] == 0
+    written = pd.read_csv("out.csv")
+    assert written.iloc[:, 121].to_numpy() == pytest.approx(written["size"].to_numpy(), abs=0.5)
+
+
 def test_a_small_elm_is_fitted_and_exported(run):
     X.assign(price=Y).to_csv("sales.csv", index=False)
     line = "fit sales.csv --target price --folds 2 --model small.lsm"
@@ -263,7 +279,8 @@ def test_a_small_elm_is_fitted_and_exported(run):
         assert Path(name).read_bytes() == Path(f"same_{name}").read_bytes()
     for wrong, message in {
         f"{line} --max-active 0": "at least 1",
-        f"{line} --max-active 3 --method ensemble": "are for --method elm",
+        f"{line} --max-active 3 --method ensemble": "is for --method elm or",
+        f"{line} --hidden trained --method linear": "is for --method elm.",
         "export price.lsm price.h": "only an ELM",
         "export small.lsm small.c": "must end in .h or .onnx",
         "export small.lsm small.lsm": "overwrite an input",

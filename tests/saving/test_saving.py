@@ -74,17 +74,27 @@ def test_a_model_comes_back_whole(cls, path):
     assert {Path(name).suffix for name in zipfile.ZipFile(path).namelist()} == {".json", ".npy"}
 
 
-@pytest.mark.parametrize("version", ["format_1", "format_2"])
-@pytest.mark.parametrize("cls", FIELDS)
+@pytest.mark.parametrize(
+    ("cls", "version"),
+    [
+        (cls, f"format_{number}")
+        for cls in FIELDS
+        for number in (1, 2, 3)
+        if number == 3 or not cls.__name__.startswith("SparseLinear")
+    ],
+)
 def test_a_file_of_each_format_still_opens(cls, version):
     stored = json.loads((FIXTURES / version / "answers.json").read_text(encoding="utf-8"))
     model = ls.load_model(FIXTURES / version / f"{cls.__name__}.lsm")
-    found = answers(model, pd.DataFrame(stored["rows"], columns=FRAME.columns))
+    rows = pd.DataFrame(stored["rows"], columns=FRAME.columns)
     for method, expected in stored[cls.__name__].items():
+        found = getattr(model, method)(rows)
         if np.array(expected).dtype.kind == "U":
-            assert found[method] == expected
+            assert found.tolist() == expected
         else:
-            np.testing.assert_allclose(found[method], expected, rtol=1e-7, atol=1e-8)
+            # The novelty is computed in single precision.
+            rtol = 1e-5 if method == "novelty" else 1e-7
+            np.testing.assert_allclose(found, expected, rtol=rtol, atol=1e-8)
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def _summaries(rows: Rows) -> Iterator[_Summary]:
     for block in column_blocks(*rows.X.shape):
         X = rows.X[:, block].astype(np.float64)
         is_gap = np.isnan(X)
-        has_gaps = is_gap.any(axis=0)
+        has_gaps = np.count_nonzero(is_gap, axis=0) > 0
         means = np.full(X.shape[1], np.nan)
         means[~has_gaps] = _sound_means(X[:, ~has_gaps], rows.sample_weight)
         for k in np.flatnonzero(has_gaps & ~is_gap.all(axis=0)):
@@ -86,7 +86,8 @@ def _summaries(rows: Rows) -> Iterator[_Summary]:
             (means[k],) = _sound_means(X[is_known, k, None], rows.sample_weight[is_known])
         lows = np.fmin.reduce(X, axis=0)
         highs = np.fmax.reduce(X, axis=0)
-        yield from map(_Summary, lows.tolist(), highs.tolist(), means.tolist(), has_gaps.tolist())
+        parts = (lows, highs, means, has_gaps)
+        yield from map(_Summary, *(part.tolist() for part in parts))
 
 
 def _sound_means(X: Floats, weights: Floats) -> Floats:

@@ -100,7 +100,7 @@ def _among(X: Array, watched: Indices | None) -> Array:
 def novelty(X: Floats, domain: Domain, exact_above: float = 0.0) -> Floats:
     """Of rows of features. A result below `exact_above` may be too high, which saves time."""
     reach_limit, distance_limit = domain["limits"].tolist()
-    X = _among(X, domain["watched"])
+    X = _among(X, domain.get("watched"))
     result = np.empty(len(X))
     for rows in row_blocks(*X.shape):
         scores = _scores(X[rows], domain, near=exact_above * distance_limit)

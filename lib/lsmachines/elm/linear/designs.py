@@ -104,8 +104,12 @@ class TableDesign(Design):
     def _kernel(self) -> Floats:
         """HHᵀ. Only the lower bound needs it, and so only the design of all rows."""
         nodes = np.arange(self.n_nodes)
-        blocks = column_blocks(len(self._chosen), self.n_nodes)
-        return sum(H @ H.T for H in (self._columns(nodes[block]) for block in blocks))
+        n_rows = len(self._chosen)
+        kernel = np.zeros((n_rows, n_rows))
+        for block in column_blocks(n_rows, self.n_nodes):
+            H = self._columns(nodes[block])
+            kernel += H @ H.T
+        return kernel
 
     def ridge_step(self, outputs: Indices, anchors: Floats, rho: float) -> Floats:
         residuals = self._targets[outputs] - [self._times(anchor) for anchor in anchors]

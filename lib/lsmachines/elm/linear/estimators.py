@@ -40,7 +40,7 @@ class BaseSparseLinearCV(SelfTuningEstimator):
 
     def _check(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> CheckedTable:
         # Before anything reads the cells, which in a huge table takes long.
-        shape = getattr(X, "shape", ())
+        shape: tuple[int, ...] = getattr(X, "shape", ())
         if len(shape) == 2 and not issparse(X):
             n_rows, n_columns = shape
             require_room(n_rows, n_columns, N_FOLDS, N_COPIES * 8 * n_rows * n_columns)

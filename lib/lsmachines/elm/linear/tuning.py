@@ -97,7 +97,8 @@ def require_room(n_rows: int, n_columns: int, n_folds: int, table_bytes: int = 0
 @single_threaded_blas()
 def tune_linear(training: Training, settings: LinearSettings) -> TunedLinear:
     folds = training.folds or stratified_folds(training.rows.T, N_FOLDS)
-    require_room(*training.rows.X.shape, len(folds))
+    n_rows, n_features = training.rows.X.shape
+    require_room(n_rows, n_features, len(folds))
     path = _ColumnPath(training._replace(folds=folds))
     points: list[PathPoint[LinearFit]] = []
     with progress("Penalties", None, settings.verbose) as advance:
@@ -113,7 +114,7 @@ def tune_linear(training: Training, settings: LinearSettings) -> TunedLinear:
         for fit, chosen in zip(kept.fits, path.samples, strict=True)
     ]
     whole, *in_folds = [fit.mapped(*link) for fit, link in zip(kept.fits, maps, strict=True)]
-    importances = np.zeros(rows.X.shape[1])
+    importances = np.zeros(n_features)
     importances[whole.nodes] = norms(whole.weights) * training.scaling.scale[whole.nodes]
     mixing, _ = maps[0]
     return TunedLinear(
@@ -141,7 +142,7 @@ def _link(
     if coding is None:
         return matrix, shift
     features = rows.X[np.ix_(chosen, fit.nodes)]
-    for (scores,) in coding.by_output(np.arange(rows.n_outputs)[None]):
+    for scores in np.split(np.arange(rows.n_outputs), np.cumsum(coding.widths)[:-1]):
         if len(scores) > 2:
             targets = rows.T[np.ix_(chosen, scores)]
             moments = Moments.of(np.hstack([targets, features]), rows.sample_weight[chosen])

@@ -18,8 +18,9 @@ from lsmachines.elm.solvers.tableau import build_tableau
 from lsmachines.elm.sparsity import entry_threshold
 
 N_CANDIDATES = 100
-# Each search starts near its answer, so it gives up sooner than one from nothing does.
-PATIENCE = 10
+# With barely enough rows, the true columns lie many uphill moves from the last answer. More
+# patience than this found them no more often.
+PATIENCE = 50
 # Among more nodes in use, single swaps cost much and each gains almost nothing.
 MOST_TO_SWAP = 150
 MOST_MOVES = 2000
