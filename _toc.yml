@@ -7,6 +7,7 @@ parts:
       - file: notebooks/guides/quick_start
       - file: notebooks/guides/command_line
       - file: notebooks/guides/your_table
+      - file: notebooks/guides/choose_columns
       - file: notebooks/guides/your_method
       - file: book/which_model
       - file: notebooks/guides/large_data
@@ -33,6 +34,8 @@ parts:
     chapters:
       - file: book/corrections
       - file: notebooks/experiments/what_replicates
+      - file: notebooks/experiments/confirmation
+      - file: book/plan
       - file: notebooks/experiments/inference
   - caption: Experiments
     chapters:
@@ -49,10 +52,12 @@ parts:
       - file: notebooks/experiments/lssvm_coupling
   - caption: Benchmarks
     chapters:
+      - file: notebooks/benchmarks/uci121
       - file: notebooks/benchmarks/boosting
       - file: notebooks/benchmarks/speed
       - file: notebooks/benchmarks/tables
       - file: notebooks/benchmarks/small_models
+      - file: notebooks/benchmarks/true_columns
       - file: notebooks/benchmarks/large
       - file: notebooks/benchmarks/elm_solver
       - file: notebooks/benchmarks/lssvm_solver

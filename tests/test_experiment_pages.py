@@ -44,6 +44,7 @@ WITHOUT_METHODS = (
     "paired",
     "predictions",
     "tuned",
+    "rank_test",
 )
 
 # The networks' weights need a download, so the scenes get features of the right shape.
@@ -94,7 +95,7 @@ def assert_exports(folder, pdflatex):
 
 def test_no_experiment_is_left_out():
     names = {path.stem for path in paths.NOTEBOOKS.glob("experiments/*.ipynb")}
-    assert names == {*RUNS, "what_replicates", "inference"}
+    assert names == {*RUNS, "what_replicates", "inference", "confirmation"}
 
 
 @pytest.mark.slow
@@ -125,6 +126,20 @@ def test_a_method_joins_the_books_own_trials(name, downloads, run, tmp_path, pdf
     assert "Printed" in page
     assert "not the book's" not in page
     assert len(list((tmp_path / "out").glob("*.pdf"))) >= 2
+    assert_exports(tmp_path / "out", pdflatex)
+
+
+@pytest.mark.slow
+def test_several_tables_get_ranks_and_a_test(run, tmp_path, pdflatex):
+    for i in range(4):
+        x = np.random.default_rng(i).normal(size=(60, 2))
+        pd.DataFrame(x).assign(y=x.sum(axis=1)).to_csv(tmp_path / f"t{i}.csv", index=False)
+    chosen = {"table": "t0.csv,t1.csv,t2.csv,t3.csv", "methods": "rr,dtr", "trials": 2}
+    page = run("lssvm_regression", "regressor", chosen)
+    assert "Friedman" in page
+    table = (tmp_path / "out" / "lssvm_regression_rank_table.tex").read_text()
+    assert r"\textbf{Mean rank} & 1.00 &" in table
+    assert (tmp_path / "out" / "lssvm_regression_rank_diagram.pdf").is_file()
     assert_exports(tmp_path / "out", pdflatex)
 
 

@@ -36,7 +36,7 @@ def test_is_in_the_book_without_outputs_and_with_parameters(path):
 def test_the_page_on_reproducing_lists_its_parameters(path):
     lines = (paths.ROOT / "book" / "reproducing.md").read_text(encoding="utf-8").splitlines()
     row = next(line for line in lines if f"{path.parent.name}/{path.stem}>` |" in line)
-    is_finding = path.stem in ("what_replicates", "inference")
+    is_finding = path.stem in ("what_replicates", "inference", "confirmation")
     shared = set() if is_finding else SHARED.get(path.parent.name, set())
     listed = set(re.findall(r"`(\w+)`", row.split("|")[2])) | shared
     if "extra_methods" in shared:

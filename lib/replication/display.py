@@ -76,14 +76,22 @@ def say(text: str) -> None:
     display(Markdown(text))
 
 
-def show_table(table: pd.DataFrame | list[dict[str, Any]], name: str | None = None) -> None:
-    """Show a table as Markdown, so that mathematics renders. `name` is that of its LaTeX file."""
+def show_table(
+    table: pd.DataFrame | list[dict[str, Any]],
+    name: str | None = None,
+    last_rows: int | None = None,
+) -> None:
+    """Show a table as Markdown, so that mathematics renders. `name` is that of its LaTeX file.
+
+    With `last_rows` the page shows only those, and the file still has all.
+    """
     cells = pd.DataFrame(table).astype(object).fillna("–")
     if cells.empty:
         say("None in this run.")
         return
     cells = cells.map(lambda cell: str(cell).replace(" ± ", "\u00a0±\u00a0"))
     export.keep(cells, name)
+    cells = cells.tail(last_rows or len(cells))
     cells = cells.map(lambda cell: UNBROKEN.sub(r'<span class="unbroken">\g<0></span>', cell))
     say(cells.to_markdown(index=False, disable_numparse=True))
 

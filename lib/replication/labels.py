@@ -47,6 +47,7 @@ LABELS = {
     "lssvm-single": "best single LS-SVM",
     "lssvm-average": "plain average",
     "c-lssvem-cv": "CV ensemble",
+    "c-lssvem-cv-groups": "CV ensemble, told the groups",
     "elm-cv": "CV ELM",
     "elm-random": "ELM, random",
     "elm-sampled": "ELM, sampled",
@@ -83,6 +84,29 @@ LABELS = {
     "c-lssvem": "C-LSSVEM",
     "c-lssvem-default": "C-LSSVEM, default bank",
 }
+
+# For a reader who has not yet met the abbreviations.
+SPELT_OUT = {
+    "elm": "the unpenalised ELM",
+    "svm": "the SVM",
+    "l0.5": "ℓ½ alone",
+    "l2": "ℓ2 alone",
+    "rr": "ridge regression",
+    "rf": "a random forest",
+    "svr": "a tuned SVM",
+    "gbr": "gradient boosting",
+    "dtr": "a single tree",
+    "lssvm-single": "its best kernel",
+    "c-lssvem-uncoupled": "itself uncoupled",
+    "parRF_caret": "the published forest",
+    "svm_C": "the published SVM",
+    "elm_kernel_matlab": "the published kernel ELM",
+    "elm_matlab": "the published ELM",
+}
+
+
+def spelt_out(name: str) -> str:
+    return SPELT_OUT.get(name) or label(name)
 
 
 def label(name: str) -> str:

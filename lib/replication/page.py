@@ -4,8 +4,16 @@ import pandas as pd
 
 from replication.display import say, show_table
 from replication.labels import as_text, label
+from replication.ranks import show_ranks
 from replication.verdicts import report
-from replication.verdicts.comparisons import ACCURACY, ERROR, Comparison, compare
+from replication.verdicts.comparisons import (
+    ACCURACY,
+    ERROR,
+    LEAST_SETS,
+    TOO_FEW,
+    Comparison,
+    compare,
+)
 
 LEFT_OUT = "Left out, because this run's trials are not the book's."
 
@@ -35,9 +43,16 @@ def say_run(results: pd.DataFrame) -> None:
         )
 
 
-def show_paired(results: pd.DataFrame, proposed: str) -> None:
-    """Test the reader's methods, or else the paper's, against every other method."""
+def show_paired(results: pd.DataFrame, proposed: str, are_sets_distinct: bool = True) -> None:
+    """Rank all the methods, and test the reader's, or else the paper's, against every other."""
     extras = list(results.loc[results["is_extra"], "method"].unique())
+    has_errors = "mse" in results and results["mse"].notna().any()
+    measure = ERROR if has_errors else ACCURACY
+    _show_sizes(results[results["is_extra"]])
+    if are_sets_distinct:
+        scored = results.assign(score=measure.scores(results))
+        means = scored.pivot_table("score", "dataset", "method", sort=False)
+        show_ranks(means.dropna(subset=extras), f"mean {measure.name}", measure is ACCURACY)
     if has_book_trials(results) and not extras:
         say(
             "{doc}`what_replicates` tests the paper's claims on these trials. With other "
@@ -49,8 +64,6 @@ def show_paired(results: pd.DataFrame, proposed: str) -> None:
     if len(methods) < 2 or results["seed"].nunique() < 2:
         say("A paired comparison needs at least two methods and two trials.")
         return
-    has_errors = "mse" in results and results["mse"].notna().any()
-    measure = ERROR if has_errors else ACCURACY
     for number, subject in enumerate(subjects, start=1):
         comparison = compare(results, measure, [(subject, m) for m in methods if m != subject])
         if len(comparison.by_set):
@@ -58,7 +71,7 @@ def show_paired(results: pd.DataFrame, proposed: str) -> None:
             show_table(
                 _by_rival(comparison), "paired" if len(subjects) == 1 else f"paired {number}"
             )
-            say(f"The verdict on the claim that it beats them all: {report.qualified(comparison)}.")
+            say(_verdict(comparison))
     effect = (
         "the ratio of two errors, each a root mean squared error or a share of misclassified rows"
         if has_errors
@@ -68,6 +81,24 @@ def show_paired(results: pd.DataFrame, proposed: str) -> None:
         f"A cell has {effect}, with its 95% interval. {report.KEY} That margin is "
         f'{report.size(measure.margin, measure)}. The chapter "How we test a claim" has the method.'
     )
+
+
+def _verdict(comparison: Comparison) -> str:
+    if comparison.verdict == TOO_FEW:
+        return f"We draw no conclusion across fewer than {LEAST_SETS} sets. Read them one by one."
+    where = " on this set" if comparison.by_set["dataset"].nunique() == 1 else ""
+    return (
+        f"The verdict on the claim that it beats them all{where}: {report.qualified(comparison)}."
+    )
+
+
+def _show_sizes(extras: pd.DataFrame) -> None:
+    sized = extras.reindex(columns=["dataset", "method", "n_active"]).dropna()
+    if len(sized):
+        say("The mean number of nodes or columns that your methods use:")
+        means = sized.pivot_table("n_active", "method", "dataset", sort=False)
+        cells = means.map("{:.1f}".format, na_action="ignore").rename(index=label, columns=label)
+        show_table(cells.rename_axis(index="Method", columns=None).reset_index(), "sizes")
 
 
 def _by_rival(comparison: Comparison) -> pd.DataFrame:

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from replication import paths
-from replication.verdicts import claims, findings, headlines
+from replication.verdicts import claims, confirmation, findings, headlines
 
 MAIN = "variant == 'main' and in_table"
 FRESH, FIXED = f"{MAIN} and split == 'fresh'", f"{MAIN} and split == 'fixed'"
 PROPOSED, VALIDATED = "method == 'l2-l0.5'", "method == 'c-lssvem-validated'"
-DIGITS, SCENES = "dataset in ('mnist', 'usps')", "dataset in ('resnet18', 'resnet50')"
+DIGITS, SCENES = "dataset in ('mnist', 'usps')", "dataset in ('vgg16', 'resnet18', 'resnet50')"
 TABLES = f"not {DIGITS} and not {SCENES}"
 # What each claim is about, written here without looking at its definition: the quality, the rows
 # that are said to have more of it, and the trials on which they are.
@@ -65,7 +65,7 @@ def planted(results, meaning, sign, on_one_set=False):
 
     error = 10 * factor("fit") + (-1) ** results["seed"] * factor("stability")
     scores = {"accuracy": 100 - error, "mse": error**2, "output_mse": error**2}
-    scores |= {"n_per_output": 50 * factor("sparsity"), "seconds": factor("speed")}
+    scores |= {"n_active": 50 * factor("sparsity"), "seconds": factor("speed")}
     if "cv_mse" in results:
         scores["cv_mse"] = abs(np.log10(results["lam"]) + 1)
     return results.assign(
@@ -79,10 +79,18 @@ def test_no_claim_is_left_out():
 
 @pytest.mark.parametrize(("claim", "meaning"), CASES)
 def test_the_verdict_follows_a_planted_effect(claim, meaning):
-    def verdict(sign, on_one_set=False):
+    def tested(sign, on_one_set=False):
         results = planted(claim.results(), meaning, sign, on_one_set)
-        return claim._replace(results=lambda: results).test().verdict
+        return claim._replace(results=lambda: results).test()
 
+    def verdict(sign, on_one_set=False):
+        return tested(sign, on_one_set).verdict
+
+    if meaning[2] in (DIGITS, SCENES):  # too few sets
+        for sign, outcome in {+1: "better", -1: "worse", 0: "equal"}.items():
+            assert set(tested(sign).by_set["outcome"]) == {outcome}
+        assert verdict(+1) == "no overall verdict"
+        return
     assert verdict(+1) == "holds"
     assert verdict(-1) == "does not hold"
     assert verdict(0) == "no practical difference"
@@ -119,12 +127,10 @@ def test_the_evidence_names_where_an_effect_was_planted():
     assert evidence(0, on_one_set=False) == "No single comparison is clear."
 
 
-def test_the_summary_says_which_verdict_rests_on_one_kernel():
-    text = findings.as_markdown()
-    (marked,) = (
-        line for line in text.splitlines() if line.startswith("-") and "single model" in line
-    )
-    assert "handwritten digits" in marked
-    # The scenes collapse too, but no claim of the summary is tested on them.
-    assert "ResNet" in findings.collapse()
-    assert "ResNet" not in text
+def test_the_summary_has_each_confirmed_verdict_beside_the_explored_one():
+    lines = findings.as_markdown().splitlines()
+    explored = claims.LSSVM_CLAIMS | {"pruning": claims.ELM_CLAIMS["pruning"]}
+    for key, claim in confirmation.PAPER_CLAIMS.items():
+        (line,) = (each for each in lines if (findings.ELM | findings.LSSVM)[key] in each)
+        assert f"**{claim.decide().verdict}**" in line
+        assert line.endswith(f"{explored[key].test().verdict}.)")

@@ -93,7 +93,10 @@ def test_spread_is_the_ratio_of_mean_distances_from_the_median():
         ([[9, *[-9] * 11]], 1, "does not hold"),
         ([[0.3] * 6, [0] * 6], 0.1, "no practical difference"),
         ([[0] * 6], 30, "inconclusive"),
-        ([[5, 50]], 1, "holds"),
+        ([[5, 50, 5, 5]], 1, "holds"),
+        ([[50]], 1, "holds"),
+        ([[5, 50]], 1, "no overall verdict"),
+        ([[5, 5, 5]], 1, "no overall verdict"),
     ],
 )
 def test_each_verdict(gains, noise, verdict):
@@ -109,6 +112,44 @@ def test_each_verdict(gains, noise, verdict):
     words = report.qualified(result)
     assert ("could detect" in words) == (verdict == "inconclusive")
     assert ("within 1 point" in words) == (verdict == "no practical difference")
+
+
+def test_two_sets_that_agree_by_chance_give_no_effect_across_them():
+    noise = np.tile([-20.0, 20.0], (2, 5))
+    gains = np.array([[3.0], [3.01]])
+    result = compare(trials_of("accuracy", a=noise + gains, b=0 * noise), ACCURACY, [("a", "b")])
+    assert stats.ttest_1samp(gains, 0).pvalue < 0.01
+    assert set(result.by_set["outcome"]) == {"unclear"}
+    assert result.overall.empty
+
+
+@given(st.integers(0, 10**6), st.integers(8, 60))
+def test_the_rank_interval_holds_the_centres_that_scipys_test_accepts(seed, count):
+    values = np.random.default_rng(seed).standard_t(2, count)
+    estimate, low, high, _ = inference.rank_effect(values)
+
+    def test(centre):
+        return stats.wilcoxon(values - centre, correction=True, method="approx")
+
+    assert test(estimate).pvalue > 0.9
+    assert min(test(low + 1e-12).pvalue, test(high - 1e-12).pvalue) >= 0.05
+    assert max(test(low - 1e-12).pvalue, test(high + 1e-12).pvalue) < 0.05
+
+
+def test_the_rank_test_finds_nothing_in_ties_or_in_five_values():
+    assert inference.rank_effect(np.zeros(30)) == (0, 0, 0, 1)
+    assert inference.rank_effect(np.append(np.zeros(60), np.ones(20))).p >= 0.05
+    assert inference.rank_effect(np.arange(1.0, 6.0)) == (3, -np.inf, np.inf, 1)
+
+
+def test_the_rank_tests_power_is_what_the_plan_takes_it_to_be():
+    least_effect, chance_of_level = inference.rank_power(1.6, 27, margin=1.0, n_tests=2)
+    samples = np.random.default_rng(0).normal(0, 1.6, (400, 27))
+    found = stats.wilcoxon(samples + least_effect, axis=1).pvalue < 0.05 / 2
+    assert found.mean() == pytest.approx(0.8, abs=0.08)
+    effects = map(inference.rank_effect, samples)
+    is_level = [effect.low > -1 and effect.high < 1 for effect in effects]
+    assert np.mean(is_level) == pytest.approx(chance_of_level, abs=0.08)
 
 
 def test_no_shared_trials_give_no_verdict():

@@ -19,9 +19,11 @@ from replication.benchmarks import (
     speed,
     tables,
 )
+from replication.benchmarks.sparse import genes, recovery, timing
+from replication.confirm import papers, published, suite, uci121
 from replication.elm import experiments as elm
 from replication.elm import frontier
-from replication.lssvm import ablation, backbones, coupling, sinc
+from replication.lssvm import ablation, backbones, blow_ups, coupling, sinc
 from replication.lssvm import experiments as lssvm
 from replication.lssvm import images as scenes
 from replication.lssvm import scenes as lssvm_scenes
@@ -35,8 +37,10 @@ BENCHMARKS = [elm_solver.EXPERIMENT, elm_scaling.EXPERIMENT, lssvm_solver.EXPERI
 BENCHMARKS += [tables.EXPERIMENT, intervals.EXPERIMENT, large.EXPERIMENT]
 BENCHMARKS += [small_models.EXPERIMENT, latency.EXPERIMENT, boosting.EXPERIMENT]
 BENCHMARKS += [coverage.EXPERIMENT, shift.EXPERIMENT, speed.EXPERIMENT, rates.EXPERIMENT]
+BENCHMARKS += [genes.EXPERIMENT, recovery.EXPERIMENT, timing.EXPERIMENT]
 # A whole trial of these takes long, so their own tests replay a part of one.
-SLOW = [coupling.EXPERIMENT, simulation.EXPERIMENT]
+SLOW = [coupling.EXPERIMENT, simulation.EXPERIMENT, blow_ups.ABALONE]
+SLOW += [papers.ELM, papers.LSSVM, uci121.EXPERIMENT, published.EXPERIMENT]
 # Another BLAS rounds differently, which can flip a test row or a close choice of node. It moves
 # the self-tuning ensemble's MSE by up to 2e-4, through the factors in single precision.
 TOLERANCES = {
@@ -151,3 +155,26 @@ def test_a_small_model_replays(method):
     stored = Store(paths.RESULTS, small_models.EXPERIMENT.name).frame([trial.fingerprint])
     # Training magnifies another BLAS's rounding.
     assert small_models.measure(trial)["loss"] == pytest.approx(stored["loss"].item(), rel=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("experiment", "dataset", "method", "column"),
+    [
+        (papers.ELM, "hepatitis", "l2-l0.5", "accuracy"),
+        (papers.LSSVM, "hepatitis", "ensembles", "accuracy"),
+        (papers.LSSVM, "hitters", "ensembles", "mse"),
+        (uci121.EXPERIMENT, "seeds", "c-lssvem-cv", "accuracy"),
+        (uci121.EXPERIMENT, "seeds", "kernel-elm", "accuracy"),
+        (published.EXPERIMENT, "counted", "c-lssvem-cv", "own_rank"),
+        (genes.EXPERIMENT, "colon", "linear-cv", "n_active"),
+        (recovery.EXPERIMENT, "made up", "ours", "f1"),
+    ],
+)
+def test_a_trial_of_the_wider_studies_replays(experiment, dataset, method, column):
+    if dataset in ("hepatitis", "seeds", "counted") and not suite.archive():
+        pytest.skip("needs the UCI-121 suite, in the folder that LSMACHINES_DATA names")
+    trial = next(t for t in experiment.declare() if (t.dataset, t.method) == (dataset, method))
+    stored = Store(paths.RESULTS, experiment.name).frame([trial.fingerprint])
+    measured = [row[column] for row in experiment.rows(trial)]
+    assert measured == pytest.approx(stored[column].tolist(), rel=1e-3)

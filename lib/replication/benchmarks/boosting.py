@@ -43,6 +43,8 @@ class Coverage(NamedTuple):
 
 
 OURS = "c-lssvem-cv"
+WITH_GROUPS = "c-lssvem-cv-groups"
+STOPPED = "catboost-stopped"
 TABLES = real_tables.TABLES | real_tables.LARGEST
 _LARGE = ("wages", "protein", "diamonds", "flights", "fertility")
 # For each limit on the training rows.
@@ -53,6 +55,8 @@ SIZES = {
 }
 # CatBoost is very slow on its 32 classes, so it gets one split.
 SLOWEST = "leaves"
+# Early stopping is not run on these, which take CatBoost longer than all the others together.
+SLOW = ("leaves", "libras", "splice")
 SPLIT: dict[str, Any] = {"n_test": 10_000, "least_test_share": 0.25}
 LIGHTGBM = {"draws": 6, "folds": 5, "used_folds": 2, "eta": 0.05, "patience": 30, "trees": 2000}
 DESIGN_TABLES = (
@@ -63,6 +67,7 @@ DESIGN_TABLES = (
     "Dermatology", "HMDA", "HealthInsurance", "hpc_data", "stackoverflow", "OJ", "email",
     "Caravan", "taxi", "ad_data", "flchain", "wa_churn",
 )  # fmt: skip
+STOPPING = {"validation_share": 0.2, "patience": 50}
 XRFM = {"validation_share": 0.2}
 
 Predict = Callable[[], Floats]
@@ -80,9 +85,10 @@ def _predictor(model: Any, X: Any, data: Data) -> Predict:
     return lambda: model.predict_proba(X) if data.n_classes else model.predict(X)
 
 
-def _ensemble(data: Data, seed: int) -> Predict:
+def _ensemble(data: Data, seed: int, knows_groups: bool = False) -> Predict:
     kind = ls.CoupledLSSVMClassifierCV if data.n_classes else ls.CoupledLSSVMRegressorCV
-    model = kind(random_state=seed).fit(data.X_train, data.y_train)
+    groups = data.groups if knows_groups else None
+    model = kind(random_state=seed).fit(data.X_train, data.y_train, groups=groups)
     return _predictor(model, data.X_test, data)
 
 
@@ -101,13 +107,23 @@ def with_categories(data: Data) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     return table[: len(data.y_train)], table[len(data.y_train) :], names
 
 
-def _catboost(data: Data, seed: int) -> Predict:
+def _held_out(X: Any, y: Floats, data: Data, share: float, seed: int) -> list[Any]:
+    labels = y if data.n_classes else None
+    return train_test_split(X, y, test_size=share, stratify=labels, random_state=seed)
+
+
+def _catboost(data: Data, seed: int, stops_early: bool = False) -> Predict:
     import catboost
 
     X, X_test, categories = with_categories(data)
     kind = catboost.CatBoostClassifier if data.n_classes else catboost.CatBoostRegressor
     model = kind(random_seed=seed, thread_count=1, verbose=0, allow_writing_files=False)
-    model.fit(X, data.y_train, cat_features=categories)
+    y = data.y_train
+    stopping = {}
+    if stops_early:
+        X, X_held, y, y_held = _held_out(X, y, data, STOPPING["validation_share"], seed)
+        stopping = {"eval_set": (X_held, y_held), "early_stopping_rounds": STOPPING["patience"]}
+    model.fit(X, y, cat_features=categories, **stopping)
     answer = "Probability" if data.n_classes else "RawFormulaVal"
     return lambda: model.predict(X_test, prediction_type=answer, thread_count=1)
 
@@ -166,13 +182,8 @@ def _xrfm(data: Data, seed: int) -> Predict:
         mean = y.mean()
         spread = y.std()
         y = ((y - mean) / spread).astype(np.float32)
-    X_fit, X_held, y_fit, y_held = train_test_split(
-        data.X_train.astype(np.float32),
-        y,
-        test_size=XRFM["validation_share"],
-        stratify=y if data.n_classes else None,
-        random_state=seed,
-    )
+    X = data.X_train.astype(np.float32)
+    X_fit, X_held, y_fit, y_held = _held_out(X, y, data, XRFM["validation_share"], seed)
     metric = "logloss" if data.n_classes else "mse"
     model = xRFM(device="cpu", tuning_metric=metric, random_state=seed, verbose=False)
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
@@ -185,7 +196,9 @@ def _xrfm(data: Data, seed: int) -> Predict:
 
 METHODS = {
     OURS: Contender(_ensemble, {}, LSSVM_TUNING),
+    WITH_GROUPS: Contender(partial(_ensemble, knows_groups=True), {}, LSSVM_TUNING),
     "catboost": Contender(_catboost, {}),
+    STOPPED: Contender(partial(_catboost, stops_early=True), STOPPING),
     "lightgbm": Contender(_lightgbm, LIGHTGBM),
     "xrfm": Contender(_xrfm, XRFM),
 }
@@ -204,10 +217,14 @@ def declare(
                 continue
             if name == "xrfm" and size != min(SIZES):
                 continue
+            if name == STOPPED and dataset in SLOW:
+                continue
+            if name == WITH_GROUPS and dataset not in real_tables.GROUPS:
+                continue
             if dataset == SLOWEST and split != seed:
                 continue
             method = METHODS[name]
-            settings = SPLIT | method.settings
+            settings = SPLIT | method.settings | real_tables.kept_apart(dataset)
             declared.append(Trial(dataset, name, split, {"size": size}, settings, method.revision))
     return declared
 
@@ -228,7 +245,7 @@ def _warm_up(method: str) -> None:
 
 def measure(trial: Trial) -> Row:
     size = trial.factors["size"]
-    data = real_tables.split(trial.dataset, trial.seed, size, **SPLIT)
+    data = real_tables.fair_split(trial.dataset, trial.seed, size, **SPLIT)
     fit = partial(METHODS[trial.method].fit, data, trial.seed)
     row: Row = {"n_train": len(data.y_train), "n_test": len(data.y_test)}
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
@@ -256,8 +273,8 @@ def by_table(results: pd.DataFrame, size: int, measure: str = "loss") -> pd.Data
 
 
 def against(results: pd.DataFrame, size: int, rival: str, measure: str = "loss") -> Effect:
-    """Ours as a multiple of the rival's."""
-    return ratio(by_table(results, size, measure), OURS, rival)
+    """Ours as a multiple of the rival's, on the tables that it ran on."""
+    return ratio(by_table(results, size, measure).dropna(subset=rival), OURS, rival)
 
 
 EXPERIMENT = Experiment("bench_boosting", declare, measure)

@@ -123,6 +123,19 @@ SPECTRA = {
 }
 
 
+# A random split of these tables would test on a speaker or a period that it had trained on. The
+# others record neither groups nor times, though some have them, such as the plants of Leaves.
+GROUPS = {"vowels": "SpeakerNumber"}
+# The columns that give the time, and how they are written when joined by spaces.
+TIMES = {
+    "penguins": (["year"], "%Y"),
+    "loans": (["issue_month"], "%b-%Y"),
+    "ames": (["Year_Sold", "Mo_Sold"], "%Y %m"),
+    "hotels": (["arrival_date"], "%Y-%m-%d"),
+    "flights": (["year", "month", "day"], "%Y %m %d"),
+}
+
+
 def has_classes(name: str) -> bool:
     return name in (*CLASSIFICATION, *MANY_CLASSES, "fertility")
 
@@ -162,6 +175,7 @@ class Data(NamedTuple):
     y_train: Array
     y_test: Array
     n_classes: int
+    groups: Array | None = None  # of the training rows, if the split was by groups
 
     @property
     def n_outputs(self) -> int:
@@ -174,13 +188,18 @@ class Data(NamedTuple):
         return float(root_mean_squared_error(self.y_test, predicted))
 
 
-def split(name: str, seed: int, n_train: int, n_test: int, least_test_share: float) -> Data:
-    """With at most these many rows on each side."""
+def _numbered(name: str) -> tuple[pd.DataFrame, Array, int]:
+    """As `load`, with numbers for the classes, and how many there are."""
     X, y = load(name)
-    n_classes = 0
-    if has_classes(name):
-        classes, y = np.unique(y, return_inverse=True)
-        n_classes = len(classes)
+    if not has_classes(name):
+        return X, y, 0
+    classes, numbers = np.unique(y, return_inverse=True)
+    return X, numbers, len(classes)
+
+
+def split(name: str, seed: int, n_train: int, n_test: int, least_test_share: float) -> Data:
+    """At random, with at most these many rows on each side."""
+    X, y, n_classes = _numbered(name)
     n_train = min(n_train, int((1 - least_test_share) * len(y)))
     X_train, X_test, y_train, y_test = train_test_split(
         X,
@@ -191,6 +210,43 @@ def split(name: str, seed: int, n_train: int, n_test: int, least_test_share: flo
         random_state=seed,
     )
     return Data(X_train, X_test, y_train, y_test, n_classes)
+
+
+def kept_apart(name: str) -> dict[str, str]:
+    """What `fair_split` adds to a trial's settings."""
+    if name in GROUPS:
+        return {"split by": "group"}
+    return {"split by": "time"} if name in TIMES else {}
+
+
+def fair_split(name: str, seed: int, n_train: int, n_test: int, least_test_share: float) -> Data:
+    """As `split`, but the test rows are from other groups or later times, if the table has any."""
+    if not kept_apart(name):
+        return split(name, seed, n_train, n_test, least_test_share)
+    X, y, n_classes = _numbered(name)
+    rng = np.random.default_rng(seed)
+    blocks = _blocks(name, X.index)
+    if name in GROUPS:
+        blocks = rng.permutation(blocks.max() + 1)[blocks]
+    is_test = blocks >= np.quantile(blocks, 1 - least_test_share, method="lower")
+    train = rng.permutation(np.flatnonzero(~is_test))[:n_train]
+    test = rng.permutation(np.flatnonzero(is_test))[:n_test]
+    groups = blocks[train] if name in GROUPS else None
+    return Data(X.iloc[train], X.iloc[test], y[train], y[test], n_classes, groups)
+
+
+def _blocks(name: str, rows: pd.Index) -> Array:
+    """The number of each row's group, or the rank of its time."""
+    table = _read((TABLES | LARGEST)[name].item, has_classes(name)).loc[rows]
+    if name in GROUPS:
+        values = table[GROUPS[name]]
+    else:
+        columns, written = TIMES[name]
+        first, *others = (table[column].astype(str) for column in columns)
+        text = first.str.cat(others, sep=" ") if others else first
+        values = pd.to_datetime(text, format=written)
+    _, numbers = np.unique(values, return_inverse=True)
+    return numbers
 
 
 def _read_keel(text: str) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -25,11 +26,13 @@ from lsmachines._numeric.typing import Floats
 from lsmachines.saving.export.folding import fold
 from replication.benchmarks import real_tables
 from replication.benchmarks.real_tables import Data
+from replication.runner.clock import timed_without_compiling
 from replication.runner.experiment import Experiment
 from replication.runner.parameters import Names, choose, seeds
 from replication.runner.revisions import ELM_LAYERS, ELM_TUNING
 from replication.runner.store import Row
 from replication.runner.trials import Trial
+from replication.verdicts.comparisons import LEAST_SETS
 from replication.verdicts.inference import Effect, t_effect
 
 BUDGETS = (8, 16, 32)
@@ -70,7 +73,7 @@ def declare(
             name,
             split,
             {"budget": n},
-            SPLIT | METHODS[name].settings,
+            SPLIT | METHODS[name].settings | real_tables.kept_apart(dataset),
             METHODS[name].revision,
         )
         for split in seeds(seed, trials)
@@ -81,16 +84,15 @@ def declare(
 
 
 def measure(trial: Trial) -> Row:
-    data = real_tables.split(trial.dataset, trial.seed, **SPLIT)
+    data = real_tables.fair_split(trial.dataset, trial.seed, **SPLIT)
     family, variant = trial.method.split("-")
     features = encoded(data)
     run = {"elm": _elm, "mlp": _mlp, "small": _trees}[family]
     given = data if family == "elm" else features
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*(not seen in training|are left out|unfamiliar)")
-        start = time.process_time()
-        predicted, sizes = run(given, variant, trial)
-        seconds = time.process_time() - start
+        fit = partial(run, given, variant, trial)
+        (predicted, sizes), seconds = timed_without_compiling(fit, time.process_time)
     rows = Rows(features.X_train, data.y_train[:, None], np.ones(len(data.y_train)))
     return sizes | {
         "loss": data.loss(predicted),
@@ -210,7 +212,7 @@ def log_means(results: pd.DataFrame, measure: str = "loss", factor: str = "budge
 def ratio(logs: pd.DataFrame, first: str, second: str) -> Effect:
     """The geometric mean, with its interval across the tables. Each table counts once."""
     by_table = (logs[first] - logs[second]).groupby("dataset").mean().to_numpy()
-    if len(by_table) < 2:
+    if len(by_table) < LEAST_SETS:
         return Effect(float(np.exp(by_table.mean())), 0.0, np.inf, 1.0)
     effect = t_effect(by_table, 1 / len(by_table))
     estimate, low, high = np.exp([effect.estimate, effect.low, effect.high]).tolist()

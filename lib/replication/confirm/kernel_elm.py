@@ -16,7 +16,7 @@ GRID = {"log2_C": [-5, 14], "log2_spread": [-16, 8]}
 
 def _powers(name: str) -> Floats:
     first, last = GRID[name]
-    return 2.0 ** np.arange(first, last + 1)
+    return np.exp2(np.arange(first, last + 1, dtype=np.float64))
 
 
 def _targets(y: Array) -> tuple[Array, Floats]:

@@ -84,7 +84,7 @@ def accuracies_and_nodes(model: Any, data: Split) -> list[Row]:
 
 
 def score_extra(model: Any, data: Split) -> list[Row]:
-    """The reader's method has its nodes counted if it has a `readout_`, with a row for each."""
+    """If the reader's method has a `readout_`, its nodes are counted for each output too."""
     readout = getattr(model, "readout_", None)
     counts = _node_counts(readout) if isinstance(readout, np.ndarray) else {}
     return [_both_accuracies(model, data) | counts]

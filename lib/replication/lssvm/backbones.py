@@ -47,8 +47,10 @@ def network(backbone: str, pretrained: bool = True) -> Any:
         whole = timm.create_model(f"{backbone}.a1_in1k", pretrained=pretrained)
         names = ("conv1", "bn1", "act1", "maxpool", "layer1", "layer2", "layer3")
         return torch.nn.Sequential(*(getattr(whole, name) for name in names)).eval()
+    # The others lose only their last pooling.
+    if backbone == "vgg16":
+        return timm.create_model("vgg16.tv_in1k", pretrained=pretrained).features[:-1].eval()
     weights = "IMAGENET1K_V1" if pretrained else None
-    # All but the last pooling.
     return torchvision.models.get_model(backbone, weights=weights).features[:-1].eval()
 
 

@@ -20,7 +20,7 @@ from replication.runner.store import Row
 from replication.runner.trials import Trial, with_each_seed
 from replication.split import Split
 
-BOOK_BACKBONES = ("resnet18", "resnet50")
+BOOK_BACKBONES = ("vgg16", "resnet18", "resnet50")
 
 
 def _image_names(source: str | Path | None, images: str) -> Sequence[str]:

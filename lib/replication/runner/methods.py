@@ -1,15 +1,19 @@
 """A method is one entry in an experiment's table: a factory, and how to score what it builds."""
 
 import copy
-import time
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import numpy as np
+from scipy.sparse import issparse
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import Pipeline
 
 from replication.labels import LABELS
+from replication.runner.clock import timed_without_compiling
 from replication.runner.extras import ExtraMethod, extra_methods
 from replication.runner.parameters import choose
 from replication.runner.store import Row
@@ -54,9 +58,7 @@ class Method:
         return model
 
     def run(self, options: Options, data: Split, trial: Trial) -> list[Row]:
-        start = time.perf_counter()
-        model = self.fit(options, data, trial)
-        seconds = time.perf_counter() - start
+        model, seconds = timed_without_compiling(partial(self.fit, options, data, trial))
         return _with_seconds(self.score(model, data), seconds)
 
 
@@ -67,10 +69,27 @@ def run_extra(data: Split, trial: Trial, score: Scorer = score_predictions) -> l
     model = trial.extra.build(trial.seed)
     X = data.X_train.copy()
     y = data.y_train.copy()
-    start = time.perf_counter()
-    model.fit(X, y)
-    seconds = time.perf_counter() - start
-    return _with_seconds(score(model, data), seconds)
+    _, seconds = timed_without_compiling(partial(model.fit, X, y))
+    return _with_seconds([row | size_of(model) for row in score(model, data)], seconds)
+
+
+def size_of(model: Any) -> Row:
+    """The nodes or the columns that any output uses, if the model says."""
+    if isinstance(model, Pipeline):
+        return size_of(model[-1])
+    if hasattr(model, "best_estimator_"):
+        return size_of(model.best_estimator_)
+    # A subclass of our ELM may change its readout, and leave `n_active_` as it was.
+    readout = getattr(model, "readout_", None)
+    if isinstance(readout, np.ndarray):
+        return {"n_active": int(readout.reshape(len(readout), -1).any(axis=1).sum())}
+    if hasattr(model, "n_active_"):
+        return {"n_active": int(model.n_active_)}
+    coef = getattr(model, "coef_", None)
+    if coef is None:
+        return {}
+    coef = coef.toarray() if issparse(coef) else np.atleast_2d(coef)
+    return {"n_active": int(coef.any(axis=0).sum())}
 
 
 def _with_seconds(rows: list[Row], seconds: float) -> list[Row]:

@@ -1,10 +1,13 @@
 """The data that an experiment runs on: named sets, and the reader's own table."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -84,7 +87,7 @@ class DataChoice:
     read_options: Any = None
 
     def sources(self, default: Iterable[str], has_classes: bool | None) -> list[Source]:
-        """The table runs beside any `datasets`, and alone if there are none."""
+        """The tables run beside any `datasets`, and alone if there are none."""
         known = [
             n for n, e in sorted(CATALOGUE.items()) if has_classes in (None, e.is_classification)
         ]
@@ -93,15 +96,47 @@ class DataChoice:
             if not (parameters.is_unset(self.target) and parameters.is_unset(self.read_options)):
                 raise ValueError("target and read_options need table, the path of your file.")
             return list(named)
-        own = self._read(has_classes)
-        return [own] if parameters.is_unset(self.datasets) else [*named, own]
+        files = self._files()
+        targets = self._targets(len(files))
+        own = [self._read(*each, has_classes) for each in zip(files, targets, strict=True)]
+        for first, second in combinations(own, 2):
+            if first.name == second.name:
+                raise ValueError(f"table has two files named {first.name!r}. Rename one of them.")
+            if first.checksum == second.checksum:
+                raise ValueError(f"table's {first.name!r} and {second.name!r} have the same rows.")
+        return list(own) if parameters.is_unset(self.datasets) else [*named, *own]
 
-    def _read(self, has_classes: bool | None) -> OwnTable:
-        path = parameters.path(self.table)
-        if path is None or not path.is_file():
-            raise FileNotFoundError(f"table is {str(self.table)!r}, and there is no such file.")
+    def _files(self) -> list[Path]:
+        """A comma separates two files, unless it is part of one file's name."""
+        is_list = isinstance(self.table, list | tuple)
+        if not is_list and os.path.isfile(os.path.expanduser(str(self.table))):
+            return [Path(str(self.table)).expanduser()]
+        names = parameters.items(self.table)
+        for name in names or [""]:
+            if not os.path.isfile(os.path.expanduser(name)):
+                raise FileNotFoundError(f"table names {name!r}, and there is no such file.")
+        return [Path(name).expanduser() for name in names]
+
+    def _targets(self, n_files: int) -> list[Any]:
+        """One name for all the files, or one for each."""
+        names = self.target
+        if n_files > 1 and isinstance(names, str):
+            names = names.split(",")
+        if not isinstance(names, list | tuple):
+            names = [names]
+        if len(names) not in (1, n_files):
+            raise ValueError(f"target has {len(names)} names, but table has {n_files} files.")
+        return list(names) if len(names) == n_files else list(names) * n_files
+
+    def _read(self, path: Path, target: Any, has_classes: bool | None) -> OwnTable:
+        try:
+            return self._as_table(path, target, has_classes)
+        except ValueError as error:
+            raise ValueError(f"{error} (In {path.name}.)") from error
+
+    def _as_table(self, path: Path, target: Any, has_classes: bool | None) -> OwnTable:
         frame = read_table(path, **parameters.mapping("read_options", self.read_options))
-        target = frame.columns[-1] if self.target is None else self.target
+        target = frame.columns[-1] if target is None else target
         target = parameters.column("target", target, frame.columns)
         known = frame[frame[target].notna()].reset_index(drop=True)
         if len(known) < LEAST_ROWS or known[target].nunique() < 2:

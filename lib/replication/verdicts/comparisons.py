@@ -26,6 +26,10 @@ IN_PART = "holds in part"
 FAILS = "does not hold"
 NO_DIFFERENCE = "no practical difference"
 INCONCLUSIVE = "inconclusive"
+TOO_FEW = "no overall verdict"
+
+# Two or three sets can agree by chance, and then give a narrow interval that none of them supports.
+LEAST_SETS = 4
 
 
 class Measure(NamedTuple):
@@ -71,7 +75,7 @@ ACCURACY = Measure(
 )
 ERROR = Measure("error", _errors, inference.ratio_effect, margin=np.log(1.02))
 SPREAD = Measure("spread", _as_printed, inference.spread_effect, margin=np.log(1.25))
-NODES = _ratio_of("nodes", "n_per_output", least=0.1, margin=1.1)
+NODES = _ratio_of("nodes", "n_active", least=0.1, margin=1.1)
 TIME = _ratio_of("time", "seconds", least=1e-4, margin=1.25)
 
 
@@ -98,6 +102,8 @@ class Comparison(NamedTuple):
         """Of the claim that each pair's method beats its rival."""
         if self.by_set.empty:
             raise ValueError("No two of these methods share a trial, so there is no verdict.")
+        if 1 < self.by_set["dataset"].nunique() < LEAST_SETS:
+            return TOO_FEW
         standing = self.standing
         outcomes = {*self.by_set["outcome"], *self.overall["outcome"]}
         if (standing == BETTER).all() and WORSE not in outcomes:
@@ -134,7 +140,7 @@ def across(by_set: pd.DataFrame, measure: Measure, level: float = 0.05) -> pd.Da
     rows = []
     for (method, rival), estimates in by_set.groupby(["method", "rival"], sort=False)["estimate"]:
         n_sets = len(estimates)
-        if n_sets > 1:
+        if n_sets >= LEAST_SETS:
             effect = inference.t_effect(estimates.to_numpy(), 1 / n_sets, level)
             rows.append((None, method, rival, n_sets, *effect))
     return judged(pd.DataFrame(rows, columns=COLUMNS), measure, level)

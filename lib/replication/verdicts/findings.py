@@ -1,52 +1,46 @@
 """The papers' main claims in words, each with its verdict and the evidence that decided it."""
 
 from collections import defaultdict
-from collections.abc import Collection
 
 import numpy as np
 
+from replication.confirm import tables
 from replication.display import join
-from replication.labels import label
+from replication.labels import label, spelt_out
 from replication.lssvm.report import VALIDATED
-from replication.verdicts import claims, report
+from replication.verdicts import claims, confirmation, decisions, report
 from replication.verdicts.comparisons import (
     BETTER,
     ERROR,
     INCONCLUSIVE,
     NO_DIFFERENCE,
+    TOO_FEW,
     WORSE,
     Comparison,
 )
 
 # An ensemble has collapsed where its heaviest member has this weight in the median trial.
 COLLAPSED = 0.95
-# A sentence with more effects and intervals than this is hard to read.
-MOST_EFFECTS = 2
 ELM = {
+    "pruning": "When all are tuned, is it more accurate for its size than ELMs pruned by ℓ1?",
     "sparser": "Does it keep fewer nodes than ℓ2-ℓ1?",
     "steadier": "Does its accuracy depend less on the random layer than an unpenalised ELM's?",
     "others": "Is it more accurate than an unpenalised ELM, an SVM and a trained network?",
     "accurate": "With the paper's settings and our solver, does it beat ELMs with other penalties?",
-    "pruning": "When all are tuned, is it more accurate for its size than ELMs pruned by ℓ1?",
 }
 LSSVM = {
-    "digits": "Is it more accurate than the paper's rivals on handwritten digits?",
-    "regression": "Does it have less error than the paper's rivals in regression?",
     "classification": "Is it more accurate than the paper's rivals on tables of two classes?",
+    "regression": "Does it have less error than the paper's rivals in regression?",
     "single": "Does it have less error than its best kernel alone?",
     "coupling": "Does the coupling lower its error at the paper's settings?",
-    "tuned": "Does the coupling lower its error once the ridge is tuned?",
     "stable": "Does its error vary less between trials than its rivals'?",
+    "tuned": "Does the coupling lower its error once the ridge is tuned?",
+    "digits": "Is it more accurate than the paper's rivals on handwritten digits?",
 }
-ANSWERS = {INCONCLUSIVE: "The trials are **{}**.", NO_DIFFERENCE: "There is **{}**."}
-# For a reader who has not yet met the abbreviations.
-RIVALS = {
-    "elm": "the unpenalised ELM",
-    "svm": "the SVM",
-    "l0.5": "ℓ½ alone",
-    "l2": "ℓ2 alone",
-    "rr": "ridge regression",
-    "rf": "a random forest",
+ANSWERS = {
+    INCONCLUSIVE: "the trials are **{}**",
+    NO_DIFFERENCE: "there is **{}**",
+    TOO_FEW: "we give **{}**",
 }
 
 
@@ -57,7 +51,7 @@ def _where(comparison: Comparison, outcome: str) -> str:
     for rival, rows in table[table["outcome"] == outcome].groupby("rival", sort=False):
         is_all = len(rows) == table["dataset"].nunique()
         sets = "every set" if is_all else join(map(label, rows["dataset"]))
-        rivals_on[sets].append(RIVALS.get(str(rival)) or label(str(rival)))
+        rivals_on[sets].append(spelt_out(str(rival)))
     n_rivals = table["rival"].nunique()
     parts = []
     for sets, rivals in rivals_on.items():
@@ -76,7 +70,7 @@ def evidence(comparison: Comparison) -> str:
     if clear:
         return " ".join(clear)
     n_pairs = len(comparison.overall)
-    if n_pairs > MOST_EFFECTS:
+    if n_pairs > decisions.MOST_EFFECTS:
         return "No single comparison is clear."
 
     measure = comparison.measure
@@ -97,53 +91,74 @@ def _collapsed() -> list[str]:
     return list(weights.index[weights > COLLAPSED])
 
 
-def collapse(among: Collection[str] | None = None) -> str:
-    names = [name for name in _collapsed() if among is None or name in among]
-    if not names:
-        return ""
+def collapse() -> str:
+    """That kernel is the one that fits the training rows best, which need not be the best one."""
+    single = claims.LSSVM_CLAIMS["single"].test().by_set.set_index("dataset")
+    ratio = report.amount(single.loc["usps", "estimate"], ERROR)
     return (
-        f"In the tests on {join(map(label, names))}, one kernel takes over {COLLAPSED:.0%} of the "
-        "weight in the median trial, so the result there is that of a single model."
+        f"On {join(map(label, _collapsed()))}, one kernel takes over {COLLAPSED:.0%} of the "
+        "weight in the median trial. It need not be the best kernel: on USPS the ensemble has "
+        f"{ratio} times the error of that one."
     )
 
 
-def finding(question: str, comparison: Comparison) -> str:
-    answer = ANSWERS.get(comparison.verdict, "The claim **{}**.").format(comparison.verdict)
-    return f"- {question} {answer} {evidence(comparison)}"
+def blow_ups() -> str:
+    table = confirmation.blow_ups(confirmation.lssvm_results())
+    ours = table.loc[VALIDATED]
+    rivals = table.dropna(subset="adjusted_p")
+    is_clear = (rivals["adjusted_p"] < confirmation.LEVEL).any()
+    return (
+        "A *blow-up* is a regression trial with over twice the error of predicting the mean. "
+        f"The ensemble had one in {ours['rate']:.1%} of the trials, on {ours['n_tables']:.0f} of "
+        f"{len(tables.regression())} outside tables, and its rivals in at most "
+        f"{rivals['rate'].max():.1%}. That difference is {'clear' if is_clear else 'not clear'}. "
+        "The comparisons of errors on outside tables leave those trials out."
+    )
+
+
+def _answer(verdict: str) -> str:
+    return ANSWERS.get(verdict, "the claim **{}**").format(verdict)
+
+
+def finding(key: str, question: str, comparison: Comparison) -> str:
+    """`comparison` is on the paper's own sets."""
+    if key not in confirmation.PAPER_CLAIMS:
+        n_sets = comparison.by_set["dataset"].nunique()
+        answer = _answer(comparison.verdict)
+        return f"- {question} On {n_sets} of the papers' sets, {answer}. {evidence(comparison)}"
+    decision = confirmation.PAPER_CLAIMS[key].decide()
+    return (
+        f"- {question} On {len(decision.effects)} outside tables, {_answer(decision.verdict)}. "
+        f"{decisions.evidence(decision)} (On the paper's sets: {comparison.verdict}.)"
+    )
 
 
 KEY = (
-    "A lead is *clear* if a statistical test finds it too large for chance. *Inconclusive* means "
-    "that our trials cannot decide, and *no practical difference* that they rule out a change of "
-    f"{np.expm1(ERROR.margin):.0%} in the error. Brackets hold 95% intervals. "
+    "A verdict on *outside tables*, which the papers did not use, comes from a test that we fixed "
+    "before the run. One on the papers' own sets is exploratory. A lead is *clear* if it is too "
+    "large for chance, and brackets hold 95% intervals. *No practical difference* rules out a "
+    f"typical change of {np.expm1(ERROR.margin):.0%} in the error. "
     "Both papers leave parts of their protocol open, so each verdict holds under our assumptions, "
     "and does not say that a printed result is wrong."
 )
 
 
+def _findings(questions: dict[str, str], known: dict[str, claims.Claim]) -> str:
+    return "\n".join(
+        finding(key, question, known[key].test()) for key, question in questions.items()
+    )
+
+
 def as_markdown() -> str:
-    elm = [finding(question, claims.ELM_CLAIMS[key].test()) for key, question in ELM.items()]
-
-    collapsed = set(_collapsed())
-    tested_sets = set()
-    lssvm = []
-    for key, question in LSSVM.items():
-        comparison = claims.LSSVM_CLAIMS[key].test()
-        sets = set(comparison.by_set["dataset"])
-        tested_sets |= sets
-        line = finding(question, comparison)
-        if sets <= collapsed:
-            line += " This is the result of a single model."
-        lssvm.append(line)
-
     return "\n\n".join(
         [
             KEY,
             "**The sparse ELM** has the penalty ℓ2-ℓ½. Its main rival, ℓ2-ℓ1, replaces ℓ½ with the "
             "more usual *ℓ1 penalty*, the sum of the weights' sizes.",
-            "\n".join(elm),
-            "**The coupled ensemble** has its kernels chosen on held-out rows. "
-            + collapse(among=tested_sets),
-            "\n".join(lssvm),
+            _findings(ELM, claims.ELM_CLAIMS),
+            "**The coupled ensemble** has its kernels chosen on held-out rows. Among its rivals, "
+            "KNORA-E and OLA choose among decision trees for each row.",
+            _findings(LSSVM, claims.LSSVM_CLAIMS),
+            f"{blow_ups()} {collapse()}",
         ]
     )

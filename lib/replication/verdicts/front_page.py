@@ -10,14 +10,16 @@ from replication.verdicts import claims, findings, headlines, report
 def summary() -> str:
     return (
         "We reran the papers' experiments many times, and tested their claims on those *trials*. "
+        "Their few data sets left several claims open, so we then ran {doc}`a confirmatory study "
+        "<../notebooks/experiments/confirmation>` on many other tables. "
         "Names such as Australian, Balance and Sonar are those of {doc}`data sets <data>`.\n\n"
         f"{findings.as_markdown()}\n\n"
         "{doc}`../notebooks/experiments/what_replicates` has every claim and our assumptions. The "
         "first paper's convergence theorems and the second's updates also need "
         "{doc}`corrections <corrections>`, which we prove.\n\n"
         "Our library adds {doc}`an ensemble that chooses its own settings "
-        "<../notebooks/benchmarks/boosting>`, and we hold it to the same tests. "
-        f"{headlines.beside_catboost()}"
+        "<../notebooks/benchmarks/uci121>`, and we hold it to the same tests. "
+        f"{headlines.on_the_suite()}"
     )
 
 

@@ -3,9 +3,11 @@
 Run this module to print the README's section.
 """
 
-import math
 import textwrap
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from replication.benchmarks import (
     boosting,
@@ -16,10 +18,12 @@ from replication.benchmarks import (
     speed_ups,
     tables,
 )
+from replication.benchmarks.sparse import genes, recovery, timing
+from replication.confirm import published, uci121
 from replication.display import geometric_mean, join
 from replication.elm.report import select
 from replication.labels import label
-from replication.verdicts import claims, comparisons, findings, report
+from replication.verdicts import claims, comparisons, confirmation, decisions, findings, report
 from replication.verdicts.comparisons import TIME, Comparison
 from replication.verdicts.inference import Effect
 
@@ -49,21 +53,47 @@ def _ratio(effect: Effect) -> str:
     return f"{effect.estimate:.2f} times ({effect.low:.2f} to {effect.high:.2f})"
 
 
+def on_the_suite() -> str:
+    decision = confirmation.BESIDE_CATBOOST.decide()
+    standings = published.EXPERIMENT.run()
+    ours = published.of(standings, uci121.ENSEMBLE)
+    beside_published = decisions.beside_published(standings, uci121.ENSEMBLE)
+    (standing,) = decision.overall["outcome"]
+    return (
+        f"We tested it once, by a fixed plan, on {len(decision.effects)} tables of the UCI-121 "
+        "suite, on which it was not developed. The rival was CatBoost, a library of boosted trees, "
+        f"with its defaults. {decisions.evidence(decision)[:-1]}: {STANDINGS[standing]}. By mean "
+        f"rank it has place {decisions.place(ours)} beside the {len(ours)} classifiers that were "
+        f"published with the suite in 2014. {decisions.evidence(beside_published)}"
+    )
+
+
 def beside_catboost() -> str:
     results = boosting.EXPERIMENT.run()
     few = boosting.by_table(results, 1000)
     many = boosting.by_table(results, 10_000)
-    worst = max(math.exp((logs[boosting.OURS] - logs["catboost"]).max()) for logs in (few, many))
-    median = math.exp((few[boosting.OURS] - few["catboost"]).median())
+    ratios = np.exp(pd.concat([logs[boosting.OURS] - logs["catboost"] for logs in (few, many)]))
     small = _ratio(boosting.against(results, 1000, "catboost"))
     large = _ratio(boosting.against(results, 10_000, "catboost"))
     return (
-        f"On {len(few)} real tables with up to 1,000 training rows, its test loss is {small} that "
-        "of CatBoost, a library of boosted trees. A few tables with many classes give much of that "
-        "lead, and one, Vowels, has the same speakers in its training and test rows. The median "
-        f"table's ratio is {median:.2f}. On {len(many)} of the tables with up to 10,000 rows, the "
-        f"ratio is {large}. On our worst table it is {worst:.2f}. The loss is the root mean "
-        "squared error, or the log loss for classes."
+        f"On {len(few)} tables with text, dates and gaps, and up to 1,000 training rows, its test "
+        f"loss is {small} that of default CatBoost. On {len(many)} of them with up to 10,000 rows, "
+        f"it is {large}. On our worst table, {ratios.idxmax().capitalize()}, it is "
+        f"{ratios.max():.2f}. The loss is the root mean squared error, or the log loss for "
+        "classes. A table that records groups or times is split by them. We developed parts of "
+        "the model on these tables."
+    )
+
+
+def _beside_stopped() -> str:
+    results = boosting.EXPERIMENT.run()
+    times = [
+        boosting.against(results, size, boosting.STOPPED, "seconds") for size in boosting.SIZES
+    ]
+    return (
+        "CatBoost is much quicker if it stops early. Our fit then takes "
+        f"{times[0].estimate:.1f} times as long as its fit up to 1,000 rows, and "
+        f"{times[1].estimate:.1f} times up to 10,000."
     )
 
 
@@ -76,7 +106,8 @@ def _time_beside_catboost() -> str:
     batch = speed.ratios(results, "batch_seconds", speed.RIVAL)
     row = speed.ratios(results, "frame_seconds", speed.RIVAL)
     return (
-        f"On those {len(fit)}, its fit takes {geometric_mean(fit):.2f} times as long as that of "
+        f"On {len(fit)} tables of up to 10,000 rows, its fit takes {geometric_mean(fit):.2f} times "
+        "as long as that of "
         f"CatBoost's default 1,000 trees, and at worst {fit.max():.1f} times. Predicting takes "
         f"{geometric_mean(batch):.0f} times as long for a batch, and {geometric_mean(row):.1f} "
         "times for one row. With up to 100,000 rows, the fit takes "
@@ -135,6 +166,22 @@ def _small_elm() -> str:
     )
 
 
+def _linear() -> str:
+    timed = timing.EXPERIMENT.run().dropna(subset="n_points")
+    seconds = timed.groupby("method")["seconds"].agg(geometric_mean)
+    f1 = recovery.EXPERIMENT.run().groupby("method")["f1"].mean()
+    accuracy = genes.EXPERIMENT.run().pivot_table("accuracy", "dataset", "method")
+    n_behind = (accuracy[genes.OURS] < accuracy["logistic-lasso"]).sum()
+    return (
+        f"On made-up tables, its path finds the true columns with a mean F1 score of "
+        f"{f1[recovery.SOLVER]:.2f}. The best-subset library abess has {f1['abess']:.2f}, and the "
+        f"minimax concave penalty (MCP) {f1['mcp']:.2f}. A cross-validated fit on 200 rows and "
+        f"10,000 columns takes {seconds[timing.OURS] / seconds['mcp']:.2f} times as long as "
+        f"skglm's MCP. On {n_behind} of {len(accuracy)} real tables of genes, a logistic lasso "
+        "has the higher mean accuracy."
+    )
+
+
 def _half_solver() -> str:
     runs = elm_solver.EXPERIMENT.run()
     best = speed_ups.best_skglm(runs)
@@ -182,9 +229,12 @@ def _large_data() -> str:
 
 def readme_section() -> str:
     items = {
-        "The self-tuning ensemble": f"{beside_catboost()} {_time_beside_catboost()}",
+        "The self-tuning ensemble": on_the_suite(),
+        "The same on raw tables": beside_catboost(),
+        "Its speed": f"{_time_beside_catboost()} {_beside_stopped()}",
         "The same on small, clean tables": f"{_ensemble()} {_ensemble_time()}",
         "The self-tuning ELM": f"{_elm()} {_small_elm()}",
+        "The sparse linear model": _linear(),
         "The ℓ2-ℓ½ solver": _half_solver(),
         "The ℓ2-ℓ1 solver": _l1_solver(),
         "Large data": _large_data(),

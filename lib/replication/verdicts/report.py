@@ -13,6 +13,7 @@ from replication.verdicts.comparisons import (
     EQUAL,
     INCONCLUSIVE,
     NO_DIFFERENCE,
+    TOO_FEW,
     UNCLEAR,
     WORSE,
     Comparison,
@@ -75,6 +76,8 @@ def qualified(comparison: Comparison) -> str:
     verdict = comparison.verdict
     if verdict == NO_DIFFERENCE:
         return f"**{verdict}** (within {size(measure.margin, measure)})"
+    if verdict == TOO_FEW:
+        return f"**{verdict}** (only {comparison.by_set['dataset'].nunique()} sets)"
     if verdict == INCONCLUSIVE:
         tests = comparison.overall if len(comparison.overall) else comparison.by_set
         return f"**{verdict}** (we could detect {size(tests['detectable'].median(), measure)})"

@@ -121,8 +121,10 @@ METHODS = dict(zip(SETTINGS, [_ours, _logistic_lasso, _mcp, _abess, _ridge], str
 
 def measure(trial: Trial) -> Row:
     X, y = load(trial.dataset)
-    parts = train_test_split(X, y, test_size=TEST_SHARE, stratify=y, random_state=trial.seed)
-    data = Split(*parts, has_classes=True).scaled("standard")
+    X_train, X_test, y_train, y_test = train_test_split(
+        X, y, test_size=TEST_SHARE, stratify=y, random_state=trial.seed
+    )
+    data = Split(X_train, X_test, y_train, y_test, has_classes=True).scaled("standard")
     folds = list(StratifiedKFold(N_FOLDS).split(data.X_train, data.y_train))
     # Ours warns of test rows that lie outside the training rows' range.
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=UserWarning):

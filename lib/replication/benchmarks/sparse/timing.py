@@ -30,7 +30,7 @@ WORLD: dict[str, Any] = {"n_true": 15, "correlation": 0.6, "snr": 5.0}
 RIVALS: dict[str, Any] = {"reach": 0.1, "gamma": 3.0, "folds": 5}
 
 
-def declare(trials: Any = 6, seed: Any = 0) -> list[Trial]:
+def declare(trials: Any = 10, seed: Any = 0) -> list[Trial]:
     """A trial times all the methods, because a rival gets as many points as our path had."""
     settings = WORLD | RIVALS
     timed = [
@@ -88,7 +88,8 @@ def measure(trial: Trial) -> list[Row]:
         memory = {"megabytes": megabytes, "table_megabytes": X.nbytes / 1e6}
         return [world.scores(model.coef_) | memory | {"seconds": seconds}]
 
-    n_points = len(model.fit(X, y).path_["gamma"])
+    coefs = model.fit(X, y).path_["coef"]
+    n_points = len(coefs)
     rows = []
     for method, fit in _fits(X, y, n_points).items():
         start = time.perf_counter()
@@ -97,6 +98,7 @@ def measure(trial: Trial) -> list[Row]:
         rows.append(
             {"method": method, "n_points": n_points, "seconds": seconds} | world.scores(coef)
         )
+    rows[0]["best_f1"] = max(map(world.f1, coefs))
     return rows
 
 
