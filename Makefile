@@ -4,11 +4,12 @@ BIN := $(VENV)/bin
 # Notebooks start their kernel from the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help book test test-slow test-site lint lab reproduce bench clean
+.PHONY: help book pdf has-tex fresh-outputs test test-slow test-site lint lab reproduce bench clean
 .PRECIOUS: $(VENV)/.has-%
 
 help:
 	@echo "make book        build the site in _build/html"
+	@echo "make pdf         typeset the book in _build/latex; it needs TeX"
 	@echo "make test        run the quick tests"
 	@echo "make test-slow   run the others, which rerun pages and stored trials"
 	@echo "make test-site   build the site and check it in Chromium"
@@ -30,8 +31,29 @@ $(VENV)/.compiled: $(wildcard lib/lsmachines/*/*.py lib/lsmachines/*/*/*.py) | $
 	@find lib -name '*.nb[ic]' -delete
 	@touch $@
 
-book: $(VENV)/.has-book $(VENV)/.compiled
-	LSMACHINES_STORED_ONLY=1 $(BIN)/jupyter-book build . --all --warningiserror --keep-going
+# The notebooks run once for each call of make, so `make pdf book` runs them once for both.
+CACHE := $(CURDIR)/_build/outputs
+BUILD := LSMACHINES_STORED_ONLY=1 BOOK_CACHE="$(CACHE)" OPENBLAS_THREAD_TIMEOUT=4 \
+	$(BIN)/jupyter-book build . --all --warningiserror --keep-going
+
+fresh-outputs:
+	@rm -rf "$(CACHE)"
+
+book: $(VENV)/.has-book $(VENV)/.compiled fresh-outputs
+	$(BUILD)
+
+TEX_PACKAGES := texlive-xetex texlive-latex-extra texlive-fonts-recommended fonts-freefont-otf \
+	tex-gyre latexmk
+
+has-tex:
+	@command -v xelatex >/dev/null && command -v latexmk >/dev/null || { \
+		echo "make pdf needs XeLaTeX, latexmk and GNU FreeFont. On Debian or Ubuntu, run:"; \
+		echo "sudo apt-get install --no-install-recommends $(TEX_PACKAGES)"; exit 1; }
+
+pdf: has-tex $(VENV)/.has-book $(VENV)/.compiled fresh-outputs
+	$(BUILD) --builder latex
+	cd _build/latex && latexmk -xelatex -silent -halt-on-error least-squares-machines.tex
+	@echo "The book is in _build/latex/least-squares-machines.pdf"
 
 # scikit-learn skips one estimator check without the first variable. The second stops one
 # process's idle BLAS threads from spinning on another's core.

@@ -33,6 +33,7 @@ parts:
   - caption: Findings
     chapters:
       - file: book/corrections
+      - file: book/paper_index
       - file: notebooks/experiments/what_replicates
       - file: notebooks/experiments/confirmation
       - file: book/plan
@@ -63,6 +64,8 @@ parts:
       - file: notebooks/benchmarks/lssvm_solver
   - caption: Reference
     chapters:
+      - file: book/citing
+      - file: book/results
       - file: book/notation
       - file: book/reproducing
       - file: book/contributing

@@ -24,7 +24,12 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
-      - run: make book
+      - run: >-
+          sudo apt-get update && sudo apt-get install --yes --no-install-recommends
+          texlive-xetex texlive-latex-extra texlive-fonts-recommended fonts-freefont-otf
+          tex-gyre latexmk
+      # The PDF comes first, so that the site can link to it.
+      - run: make pdf book
         env:
           BOOK_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
           BOOK_BRANCH: ${{ github.ref_name }}

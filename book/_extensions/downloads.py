@@ -12,7 +12,7 @@ from lsmachines import __version__
 
 def fill_in_version(app: Sphinx, page: str, source: list[str]) -> None:
     # MyST's own substitutions do not reach into code blocks.
-    if page == "book/installation":
+    if page in ("book/installation", "book/citing"):
         source[0] = source[0].replace("VERSION", __version__)
 
 

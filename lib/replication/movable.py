@@ -1,6 +1,6 @@
 """Figures with a slider. Python computes every frame, and `book/_static/movable.js` draws them.
 
-Without that script, as in JupyterLab, the reader sees three of the frames side by side.
+Without that script, as in JupyterLab or the PDF, the reader sees three of the frames side by side.
 """
 
 import base64
@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
-from IPython.display import HTML, display
+from IPython.display import display
 from numpy.typing import ArrayLike
 
 from replication.display import COLOURS, panels, shared_legend
@@ -76,13 +76,13 @@ def show_movable(
     stills = {f"{parameter} = {numbers[i]:g}": frames[i] for i in (0, first, -1)}
     described = " ".join(f"{title}: {frame.note}" for title, frame in stills.items())
     data = json.dumps(figure, separators=(",", ":"), allow_nan=False)
-    display(
-        HTML(
-            f'<div class="movable" data-figure="{html.escape(data)}">'
-            f'<img alt="{html.escape(described)}" '
-            f'src="data:image/png;base64,{_picture(stills, x, y, background)}"></div>'
-        )
+    picture = _picture(stills, x, y, background)
+    page = (
+        f'<div class="movable" data-figure="{html.escape(data)}">'
+        f'<img alt="{html.escape(described)}" src="data:image/png;base64,{picture}"></div>'
     )
+    # The PDF cannot show HTML, and takes the picture alone.
+    display({"text/html": page, "image/png": picture}, raw=True)
 
 
 def _plain_frame(value: float, frame: Frame) -> dict[str, Any]:

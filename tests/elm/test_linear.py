@@ -186,6 +186,8 @@ def test_novelty_looks_only_at_the_columns_in_use():
     rows[0, 3] = rows[1, 4] = 50
     used, unused = model.novelty(rows)
     assert unused < 1 < used
+    used, unused = model.novelty(np.where(rows == 0, 0.0, np.nan))
+    assert unused < 1 < used
 
 
 @pytest.mark.parametrize("has_classes", [False, True])

@@ -108,7 +108,8 @@ def test_every_rival_that_a_claim_names_has_trials(claim, meaning):
 
 def test_the_readme_has_the_stored_results():
     readme = (paths.ROOT / "README.md").read_text()
-    start = readme.index("## Headline figures")
+    assert len(readme.split()) < 800
+    start = readme.index("## What held up")
     section = readme[start : readme.index("\n## ", start)]
     assert section.split() == headlines.readme_section().split(), (
         "Replace the README's section with the output of: python -m replication.verdicts.headlines"

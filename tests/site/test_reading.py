@@ -34,6 +34,16 @@ STRANDED_MARKS = """() => [...document.querySelectorAll("article span.math")].fi
     mark.setEnd(box.nextSibling, 1);
     return mark.getBoundingClientRect().left < box.getBoundingClientRect().right - 1;
 }).map(box => box.textContent)"""
+# A4 at 96 pixels to the inch, less margins of 15 mm.
+PAPER = {"width": 680, "height": 1000}
+TABLES_CUT = """() => [...document.querySelectorAll("article table")].filter(table => {
+    const edge = table.getBoundingClientRect().right;
+    for (let box = table.parentElement; box; box = box.parentElement) {
+        const clips = getComputedStyle(box).overflowX != "visible";
+        if (clips && edge > box.getBoundingClientRect().right + 1) return true;
+    }
+    return edge > innerWidth + 1;
+}).map(table => table.textContent.slice(0, 60))"""
 SETTLED = """async () => {
     await window.MathJax?.startup?.promise;
     await document.fonts.ready;
@@ -43,7 +53,9 @@ UNFOLD = "() => document.querySelectorAll('article details').forEach(box => box.
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_nothing_is_clipped_on_a_phone_and_no_table_scrolls_on_a_laptop(page, address, name):
+def test_nothing_is_clipped_on_a_phone_or_on_paper_and_no_table_scrolls_on_a_laptop(
+    page, address, name
+):
     page.goto(address + name)
     page.evaluate(UNFOLD)
     page.evaluate(SETTLED)
@@ -59,6 +71,55 @@ def test_nothing_is_clipped_on_a_phone_and_no_table_scrolls_on_a_laptop(page, ad
     column = page.locator("article > section").bounding_box()
     widths = page.eval_on_selector_all("article table", "all => all.map(t => t.offsetWidth)")
     assert max(widths, default=0) <= column["width"] + 1
+
+    page.emulate_media(media="print")
+    page.set_viewport_size(PAPER)
+    assert page.evaluate(TABLES_CUT) == []
+
+
+def test_a_page_in_the_dark_theme_prints_dark_on_light_and_then_turns_back(page, address):
+    page.emulate_media(color_scheme="dark")
+    page.goto(address + "notebooks/experiments/elm_faces.html")
+
+    def brightness():
+        text = page.locator("article p, article td")
+        return [
+            *map(luminance, text.evaluate_all("all => all.map(e => getComputedStyle(e).color)"))
+        ]
+
+    assert min(brightness()) > 0.3
+    page.emulate_media(media="print")
+    page.wait_for_function("document.documentElement.dataset.theme == 'light'")
+    assert max(brightness()) < 0.15
+    page.emulate_media(media="screen")
+    page.wait_for_function("document.documentElement.dataset.theme == 'dark'")
+
+
+def test_a_theorem_is_reached_from_the_index_and_its_link_leads_back_to_it(page, address):
+    page.goto(address + "book/results.html")
+    page.locator("tr:has-text('weak-duality') a").first.click()
+    link = page.locator("#weak-duality a.permalink")
+    copied = link.evaluate("link => link.href")
+    assert link.is_visible()
+    assert copied == address + "notebooks/theory/certificate.html#weak-duality"
+    page.goto(address + "book/citing.html")
+    page.goto(copied)
+    assert "The certificate" in page.locator(":target .admonition-title").inner_text()
+
+
+@pytest.mark.parametrize(
+    ("query", "target"),
+    [
+        ("Table 5", "elm_faces.html#table-5"),
+        ("Figure 3", "lssvm_regression.html#figures-2-and-3"),
+        ("Theorem 2", "corrections.html#theorem-2"),
+    ],
+)
+def test_search_finds_a_number_of_the_papers(page, address, query, target):
+    page.goto(f"{address}search.html?q={query}")
+    page.get_by_text("Search finished").wait_for()
+    links = page.locator("#search-results li > a").evaluate_all("all => all.map(a => a.href)")
+    assert any(target in link for link in links[:3])
 
 
 @pytest.mark.parametrize(("name", "n_labels"), [("elm_faces", 1), ("lssvm_ablation", 2)])

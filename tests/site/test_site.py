@@ -10,6 +10,7 @@ import pytest
 from nbclient import NotebookClient
 
 from built_site import PAGES, ROOT, SITE, SOURCES, parsed
+from lsmachines import __version__
 
 SHELL_GUIDES = [
     str(path.relative_to(ROOT).with_suffix(""))
@@ -81,6 +82,15 @@ def test_every_notebook_says_what_it_needs_and_how_to_run_it(name):
     assert ("dask" in extras) == (stem == "large_data")
     if folder == "benchmarks":
         assert f"make bench NAME={stem}\n" in note
-    elif folder == "experiments" and stem not in ("what_replicates", "inference"):
+    elif folder == "experiments" and stem not in ("what_replicates", "inference", "confirmation"):
         assert links.select_one("a[href^='what_replicates.html#']")
         assert f"make reproduce NAME={stem} FORCE=1" in note or "-p force True" in note
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_page_has_the_version_and_every_theorem_its_link(name):
+    page = parsed(SITE / name)
+    assert f"Version {__version__}. How to cite" in page.select_one(".bd-footer-content").text
+    assert "VERSION" not in page.article.text
+    for box in page.select("div.proof:is(.theorem, .lemma, .definition, .algorithm)"):
+        assert box.select_one(".admonition-title a.permalink")["href"] == f"#{box['id']}"

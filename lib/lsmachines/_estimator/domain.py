@@ -88,6 +88,7 @@ def learn_domain(table: EncodedTable, watched: Indices) -> Domain:
         "tail": _tail_exponent(np.column_stack([sizes, held_out])[is_core]),
         "closed": _closed_categories(table),
         "watched": subset,
+        "watched_columns": None if watches_all else np.unique(table.features.origins[watched]),
     }
 
 
@@ -119,6 +120,7 @@ def least_novelty(cells: Floats, columns: list[Column], domain: Domain) -> Float
         if column["kind"] == "number" and column["low"] == column["high"]:
             is_changed = np.abs(cells[:, i] - column["low"]) > SAME_VALUE * abs(column["low"])
             is_new[:, i] |= is_changed
+    is_new = _among(is_new, domain.get("watched_columns"))
     return np.where(is_new.any(axis=1), UNSEEN, 0.0)
 
 

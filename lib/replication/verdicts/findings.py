@@ -60,6 +60,11 @@ def _where(comparison: Comparison, outcome: str) -> str:
     return ", and ".join(parts)
 
 
+def sets_with(comparison: Comparison, outcome: str) -> str:
+    names = comparison.by_set.query("outcome == @outcome")["dataset"].unique()
+    return join(map(label, names)) if len(names) else ""
+
+
 def evidence(comparison: Comparison) -> str:
     """Where the trials are clear. If they are nowhere so, the effect across the sets."""
     clear = []

@@ -151,7 +151,9 @@ class SparseLinearRegressorCV(SelfTuningRegressor, BaseSparseLinearCV):
     A chosen column predicts the target. It need not cause it, and a column like it might have done
     as well. The coefficients have no standard errors, which would have to allow for the choice.
 
-    `novelty` looks only at the features in use, for no other can change a prediction.
+    `novelty` looks only at the columns in use, for no other can change a prediction. New rows must
+    still have all the columns. So that `coef_` keeps its meaning, a skewed target is never
+    transformed, a prediction may be negative, and a wild cell is taken as it stands.
 
     Examples
     --------
@@ -228,6 +230,10 @@ class SparseLinearClassifierCV(SelfTuningClassifier, BaseSparseLinearCV):
         As for the regressor. Each point's "coef" is scaled as the kept point's was.
     columns_, feature_importances_, n_active_, gamma_, eps_, best_index_, objective_, lower_bound_
         As for the regressor. The last two refer to the targets of ±1.
+
+    Notes
+    -----
+    The regressor's notes on the chosen columns, on `novelty` and on wild cells hold here too.
 
     Examples
     --------
