@@ -50,6 +50,8 @@ sphinx:
       papersize: a4paper
       extraclassoptions: oneside
       figure_align: H
+      fncychap: ""
+      releasename: Version
       makeindex: ""
       printindex: ""
       fvset: \fvset{fontsize=\footnotesize}

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.transforms.post_transforms import SphinxPostTransform
@@ -48,6 +49,7 @@ class ForPaper(SphinxPostTransform):
     default_priority = 9  # before folded cells are dropped
 
     def run(self) -> None:
+        self._number_as_the_site_does()
         for section in self.document.findall(nodes.section):
             if section[0].astext().startswith("Exercise "):
                 for cell in section.findall(nodes.container):
@@ -56,6 +58,16 @@ class ForPaper(SphinxPostTransform):
         for box in list(self.document.findall(nodes.Element)):
             if {"run-note", "page-links"} & set(box["classes"]):
                 box.parent.remove(box)
+
+    def _number_as_the_site_does(self) -> None:
+        """Only the theory has numbers, so that Theorem 2.1 is in Chapter 2."""
+        for page in self.document.findall(addnodes.start_of_file):
+            depth = 1 if page["docname"].startswith("notebooks/theory/") else -1
+            chapter = page.next_node(nodes.section)
+            # sphinx-proof finds a theorem's page by this name, which a curly quote would hide.
+            chapter["names"].append(self.env.titles[page["docname"]].astext().lower())
+            command = rf"\setcounter{{secnumdepth}}{{{depth}}}"
+            page.insert(0, nodes.raw("", command, format="latex"))
 
 
 def fit_tables(app: Sphinx, tree: nodes.document, page: str) -> None:

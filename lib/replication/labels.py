@@ -6,7 +6,8 @@ _CAPITALISED = (
     "abalone", "housing", "concrete", "mg", "mpg", "space", "bodyfat", "pima", "sonar", "german",
     "penguins", "births", "insurance", "loans", "wages", "protein", "diamonds", "meats",
 )  # fmt: skip
-LABELS = {
+# A reader's method may not take one of these names, in any experiment.
+RESERVED = {
     "australian": "Australian",
     "ionosphere": "Ionosphere",
     "balance": "Balance",
@@ -47,7 +48,6 @@ LABELS = {
     "lssvm-single": "best single LS-SVM",
     "lssvm-average": "plain average",
     "c-lssvem-cv": "CV ensemble",
-    "c-lssvem-cv-groups": "CV ensemble, told the groups",
     "elm-cv": "CV ELM",
     "elm-random": "ELM, random",
     "elm-sampled": "ELM, sampled",
@@ -68,6 +68,11 @@ LABELS = {
     "ola": "OLA",
     "vote": "simple vote",
     "quadratic": "quadratic-form vote",
+    "c-lssvem": "C-LSSVEM",
+    "c-lssvem-default": "C-LSSVEM, default bank",
+}
+# Readers' programs already call their methods "MCP" or "lasso", so these must stay free.
+LABELS = RESERVED | {
     "linear-cv": "ours",
     "linear-cv-frame": "ours, from a data frame",
     "half-path": "ℓ2-ℓ½, our solver",
@@ -81,8 +86,7 @@ LABELS = {
     "nci60": "NCI60",
     "kernel-elm": "kernel ELM",
     "catboost-stopped": "CatBoost, stopped early",
-    "c-lssvem": "C-LSSVEM",
-    "c-lssvem-default": "C-LSSVEM, default bank",
+    "c-lssvem-cv-groups": "CV ensemble, told the groups",
 }
 
 # For a reader who has not yet met the abbreviations.

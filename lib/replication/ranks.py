@@ -88,11 +88,18 @@ def show_ranks(
     _draw(test, f"{name} diagram")
 
 
+def _rounded(score: float) -> str:
+    return f"{score:,.0f}" if 100 <= abs(score) < 1e6 else f"{score:#.3g}"
+
+
 def _show_scores(scores: pd.DataFrame, mean_ranks: pd.Series, name: str) -> None:
-    cells = scores.map(lambda score: f"{score:#.4g}".rstrip(".")).rename(index=label)
-    cells.loc["**Mean rank**"] = mean_ranks.map("{:.2f}".format)
-    table = cells.rename(columns=label).rename_axis(index="Set", columns=None).reset_index()
-    show_table(table, f"{name} table", last_rows=None if len(scores) <= MOST_SHOWN else 1)
+    cells = scores.map(_rounded).rename(index=label, columns=label)
+    cells.loc["**Mean rank**"] = mean_ranks.map("{:.2f}".format).to_numpy()
+    cells = cells.rename_axis(index="Set", columns="Method")
+    n_sets, n_methods = scores.shape
+    # The shorter side runs across the page.
+    table = (cells.T if n_methods > n_sets else cells).rename_axis(columns=None).reset_index()
+    show_table(table, f"{name} table", last_rows=1 if n_sets > max(MOST_SHOWN, n_methods) else None)
 
 
 def _draw(test: RankTest, name: str) -> None:

@@ -39,7 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     related("--groups", metavar="COLUMN", help="hold out together the rows that share its value")
     related("--time", metavar="COLUMN", help="test only on rows later than the training rows")
     add("--method", choices=["ensemble", "elm", "linear"], help="default: ensemble")
-    add("--max-active", type=int, metavar="N", help="the most nodes or features; alone, implies elm")
+    add(
+        "--max-active", type=int, metavar="N", help="the most nodes or features; alone, implies elm"
+    )
     add("--hidden", choices=HIDDEN, help="an ELM's hidden layer; default: random; implies the ELM")
     add("--robust", action="store_true", help="give little weight to targets that are far off")
     add("--folds", type=int, default=5, help="for the cross-validation; default: 5")

@@ -12,7 +12,7 @@ from scipy.sparse import issparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
-from replication.labels import LABELS
+from replication.labels import RESERVED, label
 from replication.runner.clock import timed_without_compiling
 from replication.runner.extras import ExtraMethod, extra_methods
 from replication.runner.parameters import choose
@@ -112,7 +112,7 @@ def choose_methods(
     methods: Any, own: Iterable[str], extras: Any, tasks: Collection[bool]
 ) -> dict[str, ExtraMethod | None]:
     """The names to run, each with the reader's method if it is one. Those always run."""
-    taken = [*LABELS, *LABELS.values(), *own]
+    taken = [*RESERVED, *RESERVED.values(), *own, *map(label, own)]
     added = {extra.label: extra for extra in extra_methods(extras, taken, tasks)}
     chosen = choose("methods", methods, [*own, *added])
     return {name: None for name in chosen if name not in added} | added

@@ -11,6 +11,7 @@ from replication.lssvm.report import VALIDATED
 from replication.verdicts import claims, confirmation, decisions, report
 from replication.verdicts.comparisons import (
     BETTER,
+    EQUAL,
     ERROR,
     INCONCLUSIVE,
     NO_DIFFERENCE,
@@ -22,7 +23,7 @@ from replication.verdicts.comparisons import (
 # An ensemble has collapsed where its heaviest member has this weight in the median trial.
 COLLAPSED = 0.95
 ELM = {
-    "pruning": "When all are tuned, is it more accurate for its size than ELMs pruned by ℓ1?",
+    "pruning": "On two classes, is it more accurate for its size than tuned ELMs pruned by ℓ1?",
     "sparser": "Does it keep fewer nodes than ℓ2-ℓ1?",
     "steadier": "Does its accuracy depend less on the random layer than an unpenalised ELM's?",
     "others": "Is it more accurate than an unpenalised ELM, an SVM and a trained network?",
@@ -72,6 +73,9 @@ def evidence(comparison: Comparison) -> str:
         where = _where(comparison, outcome)
         if where:
             clear.append(f"It clearly {verb} {where}.")
+    level_on = sets_with(comparison, EQUAL)
+    if clear and level_on and comparison.by_set["rival"].nunique() == 1:
+        clear.append(f"On {level_on} they are level.")
     if clear:
         return " ".join(clear)
     n_pairs = len(comparison.overall)

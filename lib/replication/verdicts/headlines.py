@@ -4,6 +4,7 @@ Run this module to print the README's section.
 """
 
 import numpy as np
+import pandas as pd
 
 from replication.benchmarks import boosting, elm_solver, small_models, speed, speed_ups, tables
 from replication.benchmarks.sparse import genes, recovery
@@ -12,6 +13,7 @@ from replication.display import geometric_mean, signed
 from replication.verdicts import claims, comparisons, confirmation, decisions, findings
 from replication.verdicts.comparisons import BETTER, WORSE
 from replication.verdicts.confirmation import Decision
+from replication.verdicts.inference import Effect
 
 STANDINGS = {
     comparisons.BETTER: "a clear lead",
@@ -21,7 +23,7 @@ STANDINGS = {
 }
 # The README has room for these, which are keys of the papers' claims.
 CLAIMS = {
-    "pruning": "The ELM beats ℓ1 pruning of equal size",
+    "pruning": "The ELM beats ℓ1 pruning, on two classes",
     "accurate": "It beats other penalties at the paper's settings",
     "classification": "The ensemble beats its rivals on two classes",
     "regression": "It beats them in regression",
@@ -72,6 +74,11 @@ def _verdicts() -> list[tuple[str, ...]]:
     return rows
 
 
+def _with_worst(loss: Effect, logs: pd.DataFrame) -> str:
+    worst = np.exp((logs[boosting.OURS] - logs["catboost"]).max())
+    return f"{loss.estimate:.2f}× ({loss.low:.2f} to {loss.high:.2f}); worst {worst:.2f}×"
+
+
 def _ensemble() -> list[tuple[str, ...]]:
     decision = confirmation.BESIDE_CATBOOST.decide()
     (lead,) = decision.overall.itertuples()
@@ -81,7 +88,8 @@ def _ensemble() -> list[tuple[str, ...]]:
     results = boosting.EXPERIMENT.run()
     logs = boosting.by_table(results, 1000)
     loss = boosting.against(results, 1000, "catboost")
-    worst = np.exp((logs[boosting.OURS] - logs["catboost"]).max())
+    more_logs = boosting.by_table(results, 10_000)
+    more_loss = boosting.against(results, 10_000, "catboost")
     stopped = boosting.against(results, 10_000, boosting.STOPPED, "seconds")
     # CatBoost is so slow on many classes that those tables would flatter us.
     timed = speed.EXPERIMENT.run().query("size == 10_000 and n_classes <= 2")
@@ -89,12 +97,9 @@ def _ensemble() -> list[tuple[str, ...]]:
     batch = geometric_mean(speed.ratios(timed, "batch_seconds", speed.RIVAL))
     return [
         (f"Ensemble: accuracy, {lead.count} tables", "default CatBoost", accuracy),
-        (
-            f"Its loss, {len(logs)} raw tables†",
-            "the same",
-            f"{loss.estimate:.2f}× ({loss.low:.2f} to {loss.high:.2f}); worst {worst:.2f}×",
-        ),
-        ("Its time, up to 10,000 rows†", "the same", f"{fit:.2f}× to fit, {batch:.0f}× to predict"),
+        (f"Its loss, {len(logs)} raw tables, 1,000 rows†", "the same", _with_worst(loss, logs)),
+        (f"On {len(more_logs)} with 10,000 rows†", "the same", _with_worst(more_loss, more_logs)),
+        ("Its time on those†", "the same", f"{fit:.2f}× to fit, {batch:.0f}× to predict"),
         ("Its time to fit†", "CatBoost, stopped early", f"{stopped.estimate:.1f}×"),
     ]
 
