@@ -128,6 +128,7 @@ def test_the_evidence_names_where_an_effect_was_planted():
     assert evidence(0, on_one_set=False) == "No single comparison is clear."
 
 
+@pytest.mark.slow
 def test_the_summary_has_each_confirmed_verdict_beside_the_explored_one():
     lines = findings.as_markdown().splitlines()
     explored = claims.LSSVM_CLAIMS | {"pruning": claims.ELM_CLAIMS["pruning"]}

@@ -41,6 +41,7 @@ def test_no_test_counts_a_family_twice_or_a_table_that_was_used_before():
     assert not set(tables.for_our_models()) & set(tables.IN_DEVELOPMENT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("claim", CLAIMS.values(), ids=CLAIMS)
 def test_the_verdict_follows_a_planted_effect(claim):
     def verdict(sign):

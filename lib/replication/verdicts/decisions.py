@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from replication.confirm import published
+from replication.confirm import published, uci121
 from replication.display import COLOURS, join, show_table, signed
 from replication.labels import label, plot_label, spelt_out
 from replication.verdicts.comparisons import (
@@ -25,7 +25,7 @@ RELATIONS = {
     BETTER: "It clearly leads",
     WORSE: "It clearly trails",
     EQUAL: "It is level with",
-    UNCLEAR: "The tables cannot tell it from",
+    UNCLEAR: "We find no clear difference from",
 }
 # A sentence with more effects and intervals than this is hard to read.
 MOST_EFFECTS = 2
@@ -101,6 +101,18 @@ def beside_published(standings: pd.DataFrame, method: str) -> Decision:
     rows = published.of(standings, method).set_index("rival").loc[list(PUBLISHED_RIVALS[method])]
     overall = judged(rows.reset_index()[COLUMNS], ACCURACY, LEVEL)
     return Decision(ACCURACY, pd.DataFrame(), overall)
+
+
+def caveat(standings: pd.DataFrame) -> str:
+    """The plan wants this beside every comparison with published results, if its check fails."""
+    (check,) = beside_published(standings, uci121.KERNEL_ELM).overall.itertuples()
+    if check.outcome == EQUAL:
+        return ""
+    return (
+        "Our check of the published protocol did not pass: our copy of one of those classifiers "
+        f"scores {amount(check.estimate, ACCURACY)} points {interval(check, ACCURACY)} against the "
+        "original. So some of any lead over them may come from our reading of that protocol."
+    )
 
 
 def place(standing: pd.DataFrame) -> int:

@@ -13,7 +13,7 @@ def summary() -> str:
         "open, so we then tested those on many other tables, in {doc}`a confirmatory study "
         "<../notebooks/experiments/confirmation>`. † marks an exploratory verdict, on the paper's "
         "own sets. *Points* are percentage points of accuracy.\n\n"
-        f"{headlines.verdict_table()}\n\n"
+        f"{headlines.verdict_table()}\n\n{headlines.remarks()}\n\n"
         "The first paper's convergence theorems and the second's updates also need "
         "{doc}`corrections <corrections>`, which we prove.\n\n"
         "Our library adds {doc}`an ensemble that chooses its own settings "

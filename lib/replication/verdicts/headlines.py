@@ -23,9 +23,9 @@ STANDINGS = {
 }
 # The README has room for these, which are keys of the papers' claims.
 CLAIMS = {
-    "pruning": "The ELM beats ℓ1 pruning, on two classes",
+    "pruning": "With few nodes, the ELM beats ℓ2-ℓ1 and ℓ1 on two classes",
     "accurate": "It beats other penalties at the paper's settings",
-    "classification": "The ensemble beats its rivals on two classes",
+    "classification": "The coupled ensemble beats its rivals on two classes",
     "regression": "It beats them in regression",
     "single": "It beats its best kernel",
     "coupling": "The coupling lowers its error",
@@ -37,14 +37,15 @@ def on_the_suite() -> str:
     decision = confirmation.BESIDE_CATBOOST.decide()
     standings = published.EXPERIMENT.run()
     ours = published.of(standings, uci121.ENSEMBLE)
-    beside_published = decisions.beside_published(standings, uci121.ENSEMBLE)
+    theirs = published.of(standings, uci121.CATBOOST)
     (standing,) = decision.overall["outcome"]
     return (
         f"We tested it once, by a fixed plan, on {len(decision.effects)} tables of the UCI-121 "
-        "suite, on which it was not developed. The rival was CatBoost, a library of boosted trees, "
+        "suite, on which it was not tuned. The rival was CatBoost, a library of boosted trees, "
         f"with its defaults. {decisions.evidence(decision)[:-1]}: {STANDINGS[standing]}. By mean "
         f"rank it has place {decisions.place(ours)} beside the {len(ours)} classifiers that were "
-        f"published with the suite in 2014. {decisions.evidence(beside_published)}"
+        f"published with the suite in 2014, and CatBoost, ranked on its own, has place "
+        f"{decisions.place(theirs)}. {decisions.caveat(standings)}"
     )
 
 
@@ -69,7 +70,9 @@ def _verdicts() -> list[tuple[str, ...]]:
         else:
             comparison = claims.ELM_CLAIMS[key].test()
             lost_on = findings.sets_with(comparison, WORSE)
-            verdict = f"**{comparison.verdict}**" + (f": trails on {lost_on}" if lost_on else "")
+            verdict = f"**{comparison.verdict}**" + (
+                f": trails on the set {lost_on}" if lost_on else ""
+            )
             rows.append((statement, verdict, f"{comparison.by_set['dataset'].nunique()}†"))
     return rows
 
@@ -96,7 +99,7 @@ def _ensemble() -> list[tuple[str, ...]]:
     fit = geometric_mean(speed.ratios(timed, "seconds", speed.RIVAL))
     batch = geometric_mean(speed.ratios(timed, "batch_seconds", speed.RIVAL))
     return [
-        (f"Ensemble: accuracy, {lead.count} tables", "default CatBoost", accuracy),
+        (f"Our ensemble: accuracy, {lead.count} tables", "default CatBoost", accuracy),
         (f"Its loss, {len(logs)} raw tables, 1,000 rows†", "the same", _with_worst(loss, logs)),
         (f"On {len(more_logs)} with 10,000 rows†", "the same", _with_worst(more_loss, more_logs)),
         ("Its time on those†", "the same", f"{fit:.2f}× to fit, {batch:.0f}× to predict"),
@@ -111,10 +114,11 @@ def _elm() -> list[tuple[str, ...]]:
     small = max(small_models.ratio(logs, "elm-trained", each).estimate for each in networks)
     near = speed_ups.stopped_early(speed_ups.best_skglm(elm_solver.EXPERIMENT.run()))
     leads = (near["seconds"] / near["seconds_ours"]).groupby(near["dataset"]).agg(geometric_mean)
+    speed_up = f"{geometric_mean(leads):.0f}× faster; at worst {leads.min():.1f}×"
     return [
         ("ELM: error†", "a tuned SVM", f"{np.exp(error):.2f}×"),
         ("Small trained ELM: loss†", "an equal-sized network", f"{small:.2f}×"),
-        ("ℓ½ solver: speed†", "skglm", f"{geometric_mean(leads):.0f}×; least {leads.min():.1f}×"),
+        ("ℓ½ solver: speed†", "skglm", speed_up),
     ]
 
 
@@ -139,6 +143,17 @@ def verdict_table() -> str:
     return _as_markdown(_verdicts())
 
 
+def remarks() -> str:
+    """What the counts of rivals would hide."""
+    for key in ("classification", "regression"):
+        outcomes = confirmation.PAPER_CLAIMS[key].decide().overall.set_index("rival")["outcome"]
+        assert BETTER not in set(outcomes[["svr", "rf"]])
+    return (
+        "The coupled ensemble does not clearly beat a tuned SVM or a random forest. It also fails "
+        "wildly\non a few regression splits, which only the last row counts."
+    )
+
+
 def readme_section() -> str:
     library = [("Our self-tuning models", "Rival", "Ours against it")]
     return "\n\n".join(
@@ -148,10 +163,11 @@ def readme_section() -> str:
             "beforehand.\n† marks an exploratory result. Each rests on our reading of the papers' "
             "protocols.",
             verdict_table(),
-            "On a few regression splits the paper's ensemble also fails wildly. Its errors above "
-            "leave those out.",
+            f"{remarks()}\n\nThe library's self-tuning ensemble is our own design, "
+            "and is not coupled.",
             _as_markdown([*library, *_ensemble(), *_elm(), *_linear()]),
-            "Brackets hold 95% intervals, and × is a mean ratio. The book gives each method.",
+            "Brackets hold 95% intervals. For a loss, an error or a time, below 1× favours us. The "
+            "first row's\ntables include some on which we had scored an earlier release.",
         ]
     )
 
