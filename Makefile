@@ -52,7 +52,7 @@ has-tex:
 
 pdf: has-tex $(VENV)/.has-book $(VENV)/.compiled fresh-outputs
 	$(BUILD) --builder latex
-	cd _build/latex && latexmk -xelatex -silent -halt-on-error least-squares-machines.tex
+	cd _build/latex && LATEXOPTS= latexmk -xelatex -silent -halt-on-error least-squares-machines.tex
 	@echo "The book is in _build/latex/least-squares-machines.pdf"
 
 # scikit-learn skips one estimator check without the first variable. The second stops one

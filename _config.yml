@@ -52,6 +52,7 @@ sphinx:
       figure_align: H
       fncychap: ""
       releasename: Version
+      tableofcontents: \sphinxtableofcontents \chapter*{Introduction} \markboth{Introduction}{}
       makeindex: ""
       printindex: ""
       fvset: \fvset{fontsize=\footnotesize}
